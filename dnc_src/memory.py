@@ -1,0 +1,91 @@
+"""The DNC's memory (Graves et al. 2016) in plain torch: one function per mechanism."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+# Added to squared norms in the cosine, so that an empty cell matches no key.
+NORM_FLOOR = 0.01
+
+
+class Interface(NamedTuple):
+    """What the controller asks of the memory in one step, after activation."""
+
+    read_keys: Tensor  # (batch, heads, width)
+    write_key: Tensor  # (batch, width)
+    erase: Tensor  # (batch, width)
+    write_vector: Tensor  # (batch, width)
+    read_strengths: Tensor  # (batch, heads)
+    write_strength: Tensor  # (batch, 1)
+    free_gates: Tensor  # (batch, heads)
+    allocation_gate: Tensor  # (batch, 1)
+    write_gate: Tensor  # (batch, 1)
+    read_modes: Tensor  # (batch, heads, 3): backward, content, forward
+
+
+class MemoryState(NamedTuple):
+    memory: Tensor  # (batch, cells, width)
+    usage: Tensor  # (batch, cells)
+    links: Tensor  # (batch, cells, cells)
+    precedence: Tensor  # (batch, cells)
+    write_weights: Tensor  # (batch, cells)
+    read_weights: Tensor  # (batch, heads, cells)
+    reads: Tensor  # (batch, heads, width)
+
+
+def empty_memory(batch: int, cells: int, width: int, heads: int, like: Tensor) -> MemoryState:
+    shapes = (cells, width), (cells,), (cells, cells), (cells,), (cells,), (heads, cells), (heads, width)
+    return MemoryState(*(like.new_zeros(batch, *shape) for shape in shapes))
+
+
+def content_weights(memory: Tensor, keys: Tensor, strengths: Tensor, norm_floor: float) -> Tensor:
+    def inverse_norm(vectors: Tensor) -> Tensor:
+        return (vectors.square().sum(-1, keepdim=True) + norm_floor).rsqrt()
+
+    cosine = (keys @ memory.mT) * inverse_norm(keys) * inverse_norm(memory).mT  # (batch, keys, cells)
+    return (strengths[..., None] * cosine).softmax(-1)
+
+
+def update_usage(usage: Tensor, write_weights: Tensor, read_weights: Tensor, free_gates: Tensor) -> Tensor:
+    usage = usage + write_weights - usage * write_weights
+    for retention in (1 - free_gates[..., None] * read_weights).unbind(1):
+        usage = usage * retention
+    return usage
+
+
+def allocation_weights(usage: Tensor) -> Tensor:
+    ascending, free_list = usage.sort(dim=-1, stable=True)
+    all_earlier_used = torch.cat([torch.ones_like(usage[:, :1]), ascending[:, :-1]], -1).cumprod(-1)
+    return torch.zeros_like(usage).scatter(-1, free_list, (1 - ascending) * all_earlier_used)
+
+
+def write(memory: Tensor, write_weights: Tensor, erase: Tensor, write_vector: Tensor) -> Tensor:
+    return memory + write_weights[:, :, None] * (write_vector[:, None] - erase[:, None] * memory)
+
+
+def update_links(links: Tensor, precedence: Tensor, write_weights: Tensor) -> tuple[Tensor, Tensor]:
+    row, column = write_weights[:, :, None], write_weights[:, None, :]
+    links = (1 - row - column) * links + row * precedence[:, None, :]
+    off_diagonal = 1 - torch.eye(links.shape[-1], dtype=links.dtype, device=links.device)
+    return links * off_diagonal, (1 - write_weights.sum(-1, keepdim=True)) * precedence + write_weights
+
+
+def mix_read_weights(links: Tensor, previous: Tensor, by_content: Tensor, read_modes: Tensor) -> Tensor:
+    backward, content, forward = read_modes[..., None].unbind(2)
+    return backward * (previous @ links) + content * by_content + forward * (previous @ links.mT)
+
+
+def memory_step(
+    state: MemoryState, ask: Interface, temperature: float = 1.0, norm_floor: float = NORM_FLOOR
+) -> MemoryState:
+    """Write, then read. The write looks up the old memory and the reads look up the new one."""
+    usage = update_usage(state.usage, state.write_weights, state.read_weights, ask.free_gates)
+    by_key = content_weights(state.memory, ask.write_key[:, None], ask.write_strength, norm_floor)[:, 0]
+    write_weights = ask.write_gate * torch.lerp(by_key, allocation_weights(usage), ask.allocation_gate)
+    memory = write(state.memory, write_weights, ask.erase, ask.write_vector)
+    links, precedence = update_links(state.links, state.precedence, write_weights)
+
+    by_content = content_weights(memory, ask.read_keys, ask.read_strengths / temperature, norm_floor)
+    read_weights = mix_read_weights(links, state.read_weights, by_content, ask.read_modes)
+    return MemoryState(memory, usage, links, precedence, write_weights, read_weights, read_weights @ memory)

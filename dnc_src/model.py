@@ -1,0 +1,115 @@
+"""The DNC: its weights, their start values, and the layers around the recurrent part."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .errors import InputError, require_count, require_number
+from .fused.unroll import FusedUnroll
+from .interface import interface_sizes, split_interface
+from .tokens import PHASES, Tokens
+from .unroll import Controller, PlainUnroll, Unroll, to_device
+
+MAX_CELLS = 5_000  # the link matrix of one episode then takes 100 MB
+BACKENDS = "fused", "plain", "compiled"
+
+
+@dataclass(frozen=True)
+class Architecture:
+    labels: int
+    cells: int  # in training; trained weights run with any number
+    width: int
+    heads: int
+    units: int
+    forget_bias: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name, limit in ("labels", 2048), ("cells", MAX_CELLS), ("width", 2048), ("heads", 16), ("units", 4096):
+            require_count(name, getattr(self, name), 1, limit)
+        object.__setattr__(self, "forget_bias", require_number("forget_bias", self.forget_bias, -20, 20))
+
+
+def default_device() -> torch.device:
+    return torch.device(os.environ.get("DNC_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+def check_memory_settings(cells: int, temperature: float) -> None:
+    require_count("cells", cells, 1, MAX_CELLS)
+    require_number("temperature", temperature, 0.01, 100)
+
+
+class DNC(nn.Module):
+    """`start` a state, then `advance` it through tokens; answer steps return logits for two labels."""
+
+    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.backend = os.environ.get("DNC_BACKEND")  # None: fused on a CPU, plain elsewhere
+        labels, width, heads, units = architecture.labels, architecture.width, architecture.heads, architecture.units
+        features, interface = units + heads * width, sum(interface_sizes(heads, width))
+        generator = torch.Generator().manual_seed(seed)
+
+        def matrix(inputs: int, outputs: int, gain: float) -> nn.Parameter:
+            return nn.Parameter(torch.randn(inputs, outputs, generator=generator) * gain / inputs**0.5)
+
+        self.labels_to_gates = matrix(2 * labels, 4 * units, 0.5)
+        self.labels_to_interface = matrix(2 * labels, interface, 0.3)
+        self.labels_to_output = matrix(2 * labels, 2 * (labels + 1), 0.0)
+        self.features_to_gates = matrix(features, 4 * units, 0.5)
+        self.features_to_interface = matrix(features, interface, 0.3)
+        self.features_to_output = matrix(features, 2 * (labels + 1), 1.0)
+        self.gates_bias = nn.Parameter(torch.zeros(len(PHASES), 4 * units))
+        self.interface_bias = nn.Parameter(torch.zeros(len(PHASES), interface))
+        self._start_by_storing_edges()
+
+    @torch.no_grad()
+    def _start_by_storing_edges(self) -> None:
+        """Start near 'write each edge to a new cell, read by content'. From neutral values training stalls."""
+        shape = self.architecture
+        self.gates_bias[:, : shape.units] = shape.forget_bias
+        bias = split_interface(self.interface_bias, shape.heads, shape.width)
+        bias.allocation_gate.fill_(4)
+        bias.free_gates.fill_(-5)
+        bias.write_gate[:, 0] = torch.tensor([3, 0, -3, -3])
+        bias.read_modes[..., 1] = 3
+        from_labels = split_interface(self.labels_to_interface, shape.heads, shape.width)
+        from_labels.write_vector.add_(0.7 * torch.eye(shape.labels, shape.width).repeat(2, 1))
+
+    def _label_rows(self, weights: Tensor) -> Tensor:
+        """The product with each one-hot label, scaled to unit variance. The blank's rows are zero."""
+        return F.pad(weights.unflatten(0, (2, -1)), (0, 0, 1, 0)).flatten(0, 1) * self.architecture.labels**0.5
+
+    def start(
+        self, batch: int, steps: np.ndarray | None = None, cells: int | None = None, temperature: float = 1.0
+    ) -> Unroll:
+        """Empty memories for `batch` episodes. Gradients need `steps`, the most that each will run."""
+        shape = self.architecture
+        cells = shape.cells if cells is None else cells
+        check_memory_settings(cells, temperature)
+        from_labels = self._label_rows(torch.cat([self.labels_to_gates, self.labels_to_interface], 1))
+        inputs = torch.cat([from_labels, torch.cat([self.gates_bias, self.interface_bias], 1)])
+        weights = Controller(
+            inputs, self.features_to_gates, self.features_to_interface, shape.units, shape.heads, shape.width
+        )
+        can_fuse = inputs.device.type == "cpu" and inputs.dtype == torch.float32
+        backend = self.backend or ("fused" if can_fuse else "plain")
+        if backend not in BACKENDS or (backend == "fused" and not can_fuse):
+            raise InputError(f"the backend must be plain, compiled or (float32 on a CPU) fused, not {backend!r}")
+        if backend == "fused":
+            return FusedUnroll(weights, batch, cells, temperature, steps)
+        return PlainUnroll(weights, batch, cells, temperature, compiled=backend == "compiled")
+
+    def advance(self, state: Unroll, tokens: Tokens) -> Tensor:
+        """Logits (answer steps, 2, labels + 1), one sequence's steps after another's."""
+        classes = self.architecture.labels + 1
+        if tokens.values.size and not (tokens.values.min() >= 0 and (tokens.values < [classes, classes, 4]).all()):
+            raise InputError(f"a token is two labels from 0 to {classes - 1} and a phase from 0 to 3")
+        rows = tokens.values + np.array([0, classes, 2 * classes])
+        features = state.advance(rows, tokens)
+        shown = to_device(rows[tokens.answering][:, :2], features)
+        output = features @ self.features_to_output + F.embedding(shown, self._label_rows(self.labels_to_output)).sum(1)
+        return output.unflatten(1, (2, classes)) * (self.architecture.labels**0.5 / 4)
