@@ -1,0 +1,127 @@
+"""python -m dnc_src train|evaluate|solve"""
+
+import argparse
+import json
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from . import InputError, Model, RunsFailedError, evaluate, load, train_grid
+from .graph_files import read_graph
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(word) for word in text.replace(",", " ").split()]
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, value = text.split("=")
+    return name.strip(), value.strip() if value.strip().isidentifier() else json.loads(value)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m dnc_src", description="Train, measure and query DNCs.")
+    commands = parser.add_subparsers(required=True)
+
+    def command(run: Any, profile: str) -> argparse.ArgumentParser:
+        new = commands.add_parser(run.__name__.strip("_"), help=run.__doc__, description=run.__doc__)
+        new.set_defaults(run=run)
+        new.add_argument("--profile", default=profile, help="smoke, quick, published or paper (default: %(default)s)")
+        new.add_argument("--processor", default="dnc")
+        new.add_argument(
+            "--set",
+            type=_setting,
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="change a setting of the profile",
+        )
+        return new
+
+    train = command(_train, "quick")
+    train.add_argument("task", nargs="+", help="shortest_path, mincut or both")
+    train.add_argument("--budget", default="n", help="one or more, such as '10, n'")
+    train.add_argument("--seed", type=_numbers, default=[0], help="one or more, such as '0, 1, 2'")
+    train.add_argument("--executor", default="local", help="local or slurm")
+    train.add_argument("--workers", type=int, help="local runs at a time (default: one per core)")
+    train.add_argument(
+        "--slurm", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="such as time=600"
+    )
+    train.add_argument("--ignore-shipped", action="store_true", help="train even a run that is shipped")
+
+    measure, solve = command(_evaluate, "published"), command(_solve, "published")
+    measure.add_argument("task")
+    measure.add_argument("--edges", type=_numbers, nargs="+", help="graph sizes (default: the last lesson)")
+    measure.add_argument("--episodes", type=int, default=500)
+    measure.add_argument("--sampling", help="uniform or length_first")
+    solve.add_argument("file", type=Path, help="GraphML, GML, or a table with an edge's ends in its first two columns")
+    solve.add_argument("--task", default="shortest_path")
+    solve.add_argument("--source")
+    solve.add_argument("--target")
+    solve.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether a table has a header row")
+    for each in measure, solve:
+        each.add_argument("--budget", default="n", help="the budget that the model was trained with")
+        each.add_argument("--seed", type=int, default=0, help="the seed that the model was trained with")
+        each.add_argument("--test-budget", help="the budget to run it with (default: the same)")
+        each.add_argument("--cells", type=int)
+        each.add_argument("--temperature", type=float, default=1.0)
+    return parser
+
+
+def _train(options: argparse.Namespace) -> None:
+    """Train, resume or reuse runs, and print their folders."""
+    models = train_grid(
+        options.task,
+        options.budget,
+        options.seed,
+        options.profile,
+        options.processor,
+        executor=options.executor,
+        workers=options.workers,
+        slurm=dict(options.slurm),
+        reuse_shipped=not options.ignore_shipped,
+        **dict(options.set),
+    )
+    print(*(model.folder for model in models), sep="\n")
+
+
+def _load(options: argparse.Namespace) -> tuple[Model, dict[str, Any]]:
+    model = load(options.task, options.budget, options.seed, options.profile, options.processor, **dict(options.set))
+    return model, {"cells": options.cells, "temperature": options.temperature, "budget": options.test_budget}
+
+
+def _evaluate(options: argparse.Namespace) -> None:
+    """Print a model's accuracy as CSV."""
+    model, running = _load(options)
+    edges = options.edges and [size for sizes in options.edges for size in sizes]
+    table = evaluate(model, edges, episodes=options.episodes, sampling=options.sampling, **running)
+    table.to_csv(sys.stdout, index=False, float_format="%.4g")
+
+
+def _solve(options: argparse.Namespace) -> None:
+    """Print a model's answer for a graph file, and whether it is right."""
+    model, running = _load(options)
+    answer = model.solve(read_graph(options.file, options.header), options.source, options.target, **running)
+
+    def spelled(edges: list[Any]) -> str:
+        return ", ".join(" - ".join("(no node)" if node is None else node for node in edge) for edge in edges)
+
+    print(f"answer: {spelled(answer.edges)}{'' if answer.ended else ' (with no terminator)'}")
+    print("right" if answer.correct else f"wrong; a right answer is: {spelled(answer.exact)}")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    options = _parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"note: {message}", file=sys.stderr)
+            options.run(options)
+    except (InputError, RunsFailedError, FloatingPointError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("interrupted; the same command goes on from what was saved")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""Problems as episodes (description, query, planning, answer): the training loss and free-running answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .budget import Budget
+from .model import DNC
+from .tasks import Edge, Problem
+from .tokens import ANSWER, BLANK, DESCRIBE, END, PLAN, QUERY, Tokens
+from .unroll import Unroll, to_device
+
+
+def planning_steps(problems: Sequence[Problem], budget: Budget, rng: np.random.Generator) -> np.ndarray:
+    return np.array([budget.steps(len(problem.edges), problem.nodes, rng) for problem in problems])
+
+
+def episode_lengths(problems: Sequence[Problem], planning: np.ndarray) -> np.ndarray:
+    """Steps in all four phases, with one for the terminator."""
+    return np.array([len(problem.edges) + 1 + len(problem.answer) + 1 for problem in problems]) + planning
+
+
+def prompts(problems: Sequence[Problem], planning: np.ndarray) -> Tokens:
+    """Everything before the answer phase."""
+    lengths = np.array([len(problem.edges) + 1 for problem in problems]) + planning
+    values = np.full((len(problems), lengths.max(), 3), (BLANK, BLANK, PLAN))
+    for sequence, problem in zip(values, problems, strict=True):
+        edges = len(problem.edges)
+        sequence[:edges, :2], sequence[:edges, 2] = problem.edges, DESCRIBE
+        sequence[edges] = *problem.query, QUERY
+    return Tokens(values, lengths)
+
+
+def answer_step(previous: np.ndarray, running: np.ndarray) -> Tokens:
+    """One answer step for the running episodes, each shown its previous edge."""
+    return Tokens(np.column_stack([previous, np.full(len(previous), ANSWER)])[:, None], running.astype(np.int64))
+
+
+def answer_loss(
+    model: DNC, problems: Sequence[Problem], planning: np.ndarray, ordered: bool, beta: float, rng: np.random.Generator
+) -> Tensor:
+    """Cross-entropy of the answers and their terminators, summed over the problems.
+
+    Each step is shown the right previous edge with probability `beta`, else one drawn from the model;
+    the targets stay the same. In an unordered answer every remaining edge is right, either way round.
+    """
+    lengths = np.array([len(problem.answer) for problem in problems])
+    targets = np.full((len(problems), lengths.max() + 1, 2), END)
+    for target, problem in zip(targets, problems, strict=True):
+        target[: len(problem.answer)] = (
+            problem.answer if ordered else rng.permuted(rng.permutation(problem.answer), axis=1)
+        )
+
+    state = model.start(len(problems), episode_lengths(problems, planning))
+    model.advance(state, prompts(problems, planning))
+    previous = np.full((len(problems), 2), BLANK)
+    losses = []
+    for step in range(targets.shape[1]):
+        running = step <= lengths
+        log_chances = model.advance(state, answer_step(previous, running)).log_softmax(-1)  # (running, 2, classes)
+        right = targets[running, step : step + 1 if ordered else None]  # (running, options, 2)
+        allowed = (right[..., 0] != END) | (np.arange(right.shape[1]) == 0)
+        if not ordered:
+            right, allowed = np.hstack([right, right[..., ::-1]]), np.hstack([allowed, right[..., 0] != END])
+        options = log_chances.gather(2, to_device(right, log_chances).mT).sum(1)
+        losses.append(-options.where(to_device(allowed, options), -torch.inf).logsumexp(1).sum())
+
+        previous = targets[:, step].copy()
+        if beta < 1:
+            drawn = (log_chances.detach().cpu().numpy() + rng.gumbel(size=log_chances.shape)).argmax(-1)
+            previous[running] = np.where(rng.random((len(drawn), 1)) < beta, previous[running], drawn)
+    return torch.stack(losses).sum()
+
+
+def decode(model: DNC, state: Unroll, longest: np.ndarray) -> tuple[list[list[Edge]], np.ndarray]:
+    """Greedy answers from a state that has finished planning, with no help from the graph.
+
+    Also whether each ended, with the terminator in both halves of the output, within `longest` edges.
+    """
+    edges: list[list[Edge]] = [[] for _ in longest]
+    previous = np.full((len(longest), 2), BLANK)
+    running, ended = np.ones(len(longest), bool), np.zeros(len(longest), bool)
+    for step in range(longest.max() + 1):
+        previous[running] = model.advance(state, answer_step(previous, running)).argmax(-1).cpu().numpy()
+        ended |= running & (previous == END).all(1)
+        running &= (previous != END).all(1) & (step < longest)
+        for i, (a, b) in zip(np.flatnonzero(running), previous[running].tolist(), strict=True):
+            edges[i].append((a, b))
+        if not running.any():
+            break
+    return edges, ended

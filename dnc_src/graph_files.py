@@ -1,0 +1,59 @@
+"""Graphs from files: GraphML, GML, or a table whose first two columns are an edge's ends. Node names are text."""
+
+import csv
+import io
+from collections import Counter
+from pathlib import Path
+from warnings import warn
+from xml.etree.ElementTree import ParseError
+
+import networkx as nx
+
+from .errors import InputError
+
+MAX_BYTES = 5_000_000  # far more than any graph that fits the labels
+
+
+def read_graph(path: Path, header: bool | None = None) -> nx.Graph:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+    try:
+        if path.suffix.lower() == ".graphml":
+            return nx.read_graphml(path)
+        text = path.read_text(encoding="utf-8-sig")
+        if path.suffix.lower() == ".gml":
+            return nx.relabel_nodes(nx.parse_gml(text), str)
+        return _from_rows(_rows(text), header)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (nx.NetworkXError, ParseError, csv.Error, InputError) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+
+
+def _rows(text: str) -> dict[int, list[str]]:
+    """The rows that are neither blank nor comments, by line number."""
+    lines = ["" if line.startswith(("# ", "sep=")) else line for line in text.split("\n")]
+    filled = [line for line in lines if line.strip()]
+    delimiter = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in filled) > len(filled)), " ")
+    if delimiter == " ":
+        lines = [line.strip().removesuffix(" {}") for line in lines]  # networkx writes {} for no attributes
+    reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True, strict=True)
+    return {reader.line_num: [cell.strip() for cell in row] for row in reader if "".join(row).strip()}
+
+
+def _from_rows(rows: dict[int, list[str]], header: bool | None) -> nx.Graph:
+    """Leading rows that share no name with any other are titles or headers, unless `header` settles it."""
+    lines = list(rows)
+    mentions = Counter(name for row in rows.values() for name in row[:2] if name)
+    if header is None:
+        skipped = next((i for i, n in enumerate(lines) if any(mentions[name] > 1 for name in rows[n][:2])), 0)
+    else:
+        skipped = int(header)
+    for line in lines[:skipped]:
+        warn(f"line {line}, {rows.pop(line)[:2]}, is taken as a header (--no-header makes it an edge)", stacklevel=3)
+    for line, row in rows.items():
+        if len(row) < 2 or not all(row[:2]):
+            raise InputError(f"line {line} does not start with two node names: {row[:3]}")
+    if any(any(row[2:]) for row in rows.values()):
+        warn("only the first two columns are read: they are an edge's ends", stacklevel=3)
+    return nx.MultiGraph([tuple(row[:2]) for row in rows.values()])

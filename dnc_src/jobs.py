@@ -1,0 +1,134 @@
+"""Many runs at once: a process each on this machine, or a Slurm job each. One failure does not stop the others."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .errors import InputError, RunsFailedError, require_count
+from .model import default_device
+from .paths import CHECKOUT, build_folder
+from .progress import Bar, Progress, Status, Workload
+from .settings import Settings
+from .training import Trainer, train_run
+
+EXECUTORS = "local", "slurm"
+
+
+def estimate_seconds(settings: Settings) -> float:
+    """Time to train from scratch on one thread, from timing a few updates on the last lesson."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        trainer = Trainer(settings)
+        trainer.progress.lesson = len(trainer.task.lessons)
+        trainer.update()  # loads the kernels
+        trainer.progress.sequence_steps, start = 0, time.monotonic()
+        while time.monotonic() - start < 0.3:
+            trainer.update()
+        seconds_per_step = (time.monotonic() - start) / trainer.progress.sequence_steps
+    finally:
+        torch.set_num_threads(threads)
+    return seconds_per_step * Workload(settings).steps_left(Progress())
+
+
+def train_runs(
+    runs: Sequence[Settings], executor: str = "local", workers: int | None = None, slurm: dict[str, Any] | None = None
+) -> None:
+    """Print an estimate, then train or resume every run. Failures are raised together, at the end."""
+    if executor not in EXECUTORS:
+        raise InputError(f"unknown executor {executor!r}; choose {' or '.join(EXECUTORS)}")
+    workers = require_count("workers", torch.get_num_threads() if workers is None else workers, 1, 1024)
+    seconds = {run: estimate_seconds(run) for run in runs}
+    for run, cost in seconds.items():
+        print(f"{run}: about {cost / 60:,.1f} minutes from scratch on one core of this machine", file=sys.stderr)
+    longest_first = sorted(seconds, key=lambda run: -seconds[run])
+    if not runs:
+        return
+    outcomes = _on_slurm(longest_first, slurm or {}) if executor == "slurm" else _locally(longest_first, workers)
+    if failures := [f"{run}: {error}" for run, error in zip(longest_first, outcomes, strict=True) if error]:
+        raise RunsFailedError(f"{len(failures)} of {len(seconds)} runs failed. " + "; ".join(failures))
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
+
+
+def _locally(runs: list[Settings], workers: int) -> list[str | None]:
+    with closing(Bar(runs)) as bar:
+        if len(runs) == 1:
+            train_run(runs[0], partial(bar.show, runs[0]))
+            return [None]
+
+        workers = min(workers, len(runs))
+        environment = os.environ | {
+            "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // workers)),
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")])),
+        }
+        processes: list[subprocess.Popen[str]] = []
+
+        def supervise(run: Settings) -> str | None:
+            command = [sys.executable, "-c", "from dnc_src.jobs import work; work()", run.to_json()]
+            with (
+                tempfile.TemporaryFile("w+") as errors,
+                subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment) as process,
+            ):
+                processes.append(process)
+                for line in process.stdout or ():
+                    bar.show(run, Status(*json.loads(line)))
+                if process.wait() == 0:
+                    return None
+                errors.seek(0)
+                return _last_line(errors.read()) or f"its process ended with status {process.returncode}"
+
+        pool = ThreadPoolExecutor(workers)
+        try:
+            return list(pool.map(supervise, runs))
+        finally:  # after an interrupt, nothing may go on training
+            pool.shutdown(wait=False, cancel_futures=True)
+            for process in processes:
+                process.kill()
+
+
+def work() -> None:
+    """A local worker. If its supervisor is killed, the broken pipe ends it too."""
+    train_run(Settings.from_json(sys.argv[1]), lambda status: print(json.dumps(status), flush=True))
+
+
+class ClusterJob:
+    """submitit calls `checkpoint` when a job is pre-empted or out of time, and queues it again."""
+
+    def __call__(self, settings: Settings, build: Path) -> None:
+        os.environ["DNC_BUILD"] = str(build)
+        train_run(settings)
+
+    def checkpoint(self, *arguments: Any) -> Any:
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, *arguments)
+
+
+def _on_slurm(runs: list[Settings], options: dict[str, Any]) -> list[str | None]:
+    try:
+        import submitit
+    except ImportError:
+        raise InputError("Slurm needs the package submitit: pip install submitit") from None
+    try:
+        executor = submitit.SlurmExecutor(build_folder() / "slurm", max_num_timeout=1000)
+    except RuntimeError as error:
+        raise InputError(f"Slurm is not available here: {error}") from None
+    on_gpu = {"gpus_per_node": 1} if default_device().type == "cuda" else {}
+    executor.update_parameters(**{"job_name": "dnc", "time": 240, "cpus_per_task": 1} | on_gpu | options)
+    jobs = [executor.submit(ClusterJob(), run, build_folder()) for run in runs]
+    print(f"Waiting for Slurm jobs {', '.join(job.job_id for job in jobs)}", file=sys.stderr)
+    return [f"job {job.job_id} failed; see {job.paths.stderr}" if job.exception() else None for job in jobs]

@@ -1,0 +1,59 @@
+"""Measured outcomes, kept so that figures share them. A key covers the weights, the graphs and every setting."""
+
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .paths import SHIPPED, build_folder, write_atomically
+from .tasks import Problem
+
+SHIPPED_FILE = SHIPPED / "measurements.csv"
+
+
+def local_folder() -> Path:
+    return build_folder() / "measurements"
+
+
+def keys(weights: str, problems: Sequence[Problem], planning: np.ndarray, cells: int, temperature: float) -> list[str]:
+    """One for each row of `planning`."""
+    digest = hashlib.sha256(f"{weights} {cells} {float(temperature)}".encode())
+    for problem in problems:
+        digest.update(b"|".join(part.tobytes() for part in (problem.edges, problem.query, problem.answer)))
+    return [hashlib.sha256(digest.digest() + steps.tobytes()).hexdigest()[:20] for steps in planning]
+
+
+@functools.cache
+def shipped() -> dict[Any, dict[Any, Any]]:
+    if not SHIPPED_FILE.exists():
+        return {}
+    return pd.read_csv(SHIPPED_FILE, dtype=str, keep_default_na=False).set_index("key").to_dict("index")
+
+
+def recall(key: str) -> np.ndarray | None:
+    """Each episode's outcome. With DNC_MEASURE=afresh, the shipped ones are passed over."""
+    path = local_folder() / f"{key}.json"
+    if path.exists():
+        record = json.loads(path.read_bytes())
+    elif key in shipped() and os.environ.get("DNC_MEASURE") != "afresh":
+        record = shipped()[key]
+    else:
+        return None
+    bits = np.frombuffer(bytes.fromhex(record["outcomes"]), np.uint8)
+    return np.unpackbits(bits, count=int(record["episodes"])).astype(bool)
+
+
+def remember(key: str, outcomes: np.ndarray, description: dict[str, Any]) -> None:
+    totals = {"episodes": len(outcomes), "correct": int(outcomes.sum())}
+    record = {"key": key, **description, **totals, "outcomes": np.packbits(outcomes).tobytes().hex()}
+    write_atomically(local_folder() / f"{key}.json", json.dumps(record).encode())
+
+
+def local() -> list[dict[str, Any]]:
+    return [json.loads(path.read_bytes()) for path in local_folder().glob("*.json")]

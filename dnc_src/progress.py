@@ -1,0 +1,86 @@
+"""How far a run has come, how much work is left, and the bar that shows both."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from .budget import Budget
+from .episodes import episode_lengths, planning_steps
+from .settings import Settings
+from .tasks import get_task
+
+_TYPICAL_LESSON_UPDATES = 150
+
+
+@dataclass
+class Progress:
+    update: int = 0
+    lesson: int = 1
+    lesson_updates: int = 0
+    sequence_steps: int = 0  # over all training episodes: the paper's measure of cost
+    seconds: float = 0.0
+    skipped: int = 0  # updates dropped for a non-finite loss or gradient
+    loss: float = 0.0  # per episode, a moving average
+    accuracy: float = 0.0  # free-running, on the current lesson, at the latest check
+    finished: bool = False
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Workload:
+    """The expected sequence steps of a run. Making one tries the budget on every lesson."""
+
+    def __init__(self, settings: Settings) -> None:
+        task, budget, rng = get_task(settings.task), Budget.parse(settings.budget), np.random.default_rng(0)
+        self.recipe = settings.recipe
+        self.steps_per_update = []
+        for lesson in task.lessons:
+            problems = task.sample(lesson, 256, settings.architecture.labels, rng, task.samplings[0], unique=True)
+            lengths = episode_lengths(problems, planning_steps(problems, budget, rng))
+            self.steps_per_update.append(float(lengths.mean()) * self.recipe.batch)
+
+    def steps_left(self, progress: Progress) -> int:
+        typical = min(max(_TYPICAL_LESSON_UPDATES, self.recipe.check_every), self.recipe.force_after or sys.maxsize)
+        updates = [typical] * (len(self.steps_per_update) - progress.lesson) + [self.recipe.final_updates]
+        updates[0] = max(0, updates[0] - progress.lesson_updates)
+        return int(np.dot(updates, self.steps_per_update[progress.lesson - 1 :]))
+
+
+class Status(NamedTuple):
+    """What a trainer reports after each update."""
+
+    steps_done: int
+    steps_left: int
+    summary: str
+
+
+class Bar:
+    """One line for any number of runs, since notebooks cannot redraw more."""
+
+    def __init__(self, runs: Sequence[Settings]) -> None:
+        self.statuses = {run: Status(0, Workload(run).steps_left(Progress()), "") for run in runs}
+        self.reported: set[Settings] = set()
+        self.lock = threading.Lock()
+        layout = "training {percentage:3.0f}%|{bar:10}| {remaining} left{postfix}"
+        self.bar = tqdm(total=1, bar_format=layout, mininterval=1, miniters=0, smoothing=0.05)
+
+    def show(self, run: Settings, status: Status) -> None:
+        with self.lock:
+            if run not in self.reported:  # steps from before a resume say nothing about the speed
+                self.reported.add(run)
+                self.bar.n += status.steps_done
+                self.bar.last_print_n += status.steps_done
+            self.statuses[run] = status
+            done = sum(each.steps_done for each in self.statuses.values())
+            self.bar.total = done + sum(each.steps_left for each in self.statuses.values())
+            active = {run: each for run, each in self.statuses.items() if each.summary and each.steps_left}
+            lines = [f"p={run.budget}: {each.summary}" for run, each in (active or {run: status}).items()]
+            self.bar.set_postfix_str("; ".join(lines), refresh=False)
+            self.bar.update(done - self.bar.n)
+
+    def close(self) -> None:
+        self.bar.close()

@@ -1,0 +1,54 @@
+"""The models that a notebook compares, measured side by side on the same graphs."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from .evaluation import evaluate, evaluate_baselines
+from .runs import train_grid
+from .settings import get_profile
+
+
+class Study:
+    """One task's models for some budgets and seeds. Making it trains those that are missing."""
+
+    def __init__(
+        self, task: str, budgets: str | Sequence[str | int], seeds: int | Sequence[int], profile: str, notebook: str
+    ) -> None:
+        self.profile_name, self.profile, self.notebook = profile, get_profile(profile), notebook
+        self.models = train_grid(task, budgets, seeds, profile)
+        self.task, self.architecture = self.models[0].task, self.models[0].settings.architecture
+
+    def measure(self, **arguments: Any) -> pd.DataFrame:
+        """`evaluate` for every model."""
+        return pd.concat([evaluate(model, **arguments) for model in self.models], ignore_index=True)
+
+    def _with_baselines(self, **arguments: Any) -> pd.DataFrame:
+        return pd.concat(
+            [self.measure(**arguments), evaluate_baselines(self.models[0], **arguments)], ignore_index=True
+        )
+
+    def sizes(self, edges: Iterable[int] | None = None, episodes: int | None = None) -> pd.DataFrame:
+        """Models and baselines by graph size. A baseline's rows have `baseline` set."""
+        edges = self.profile.sizes if edges is None else edges
+        return self._with_baselines(edges=edges, episodes=self.profile.sweep_episodes if episodes is None else episodes)
+
+    def last_lesson(self, episodes: int | None = None) -> pd.DataFrame:
+        """Models and baselines on the last lesson, for each way of drawing queries."""
+        episodes = self.profile.lesson_episodes if episodes is None else episodes
+        tables = [self._with_baselines(sampling=way, episodes=episodes) for way in self.task.samplings]
+        return pd.concat(tables, ignore_index=True)
+
+    def curriculum(self) -> pd.DataFrame:
+        """What training logged as each model left each lesson."""
+        logs = [
+            model.log.assign(trained_budget=model.settings.budget, seed=model.settings.seed) for model in self.models
+        ]
+        return pd.concat(logs, ignore_index=True).query("event != 'check'")
+
+    def provenance(self, episodes: int) -> str:
+        seeds = ", ".join(map(str, sorted({model.settings.seed for model in self.models})))
+        source = f"{self.notebook} · profile {self.profile_name} · seeds {seeds}"
+        line = f"{source} · {episodes:,} episodes a point · 95% intervals"
+        return line + "\nSmoke test: these models have not learned." * (self.profile_name == "smoke")

@@ -1,0 +1,89 @@
+"""What a task provides: lessons, samplers, an exact checker and baselines that do not learn."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numba
+import numpy as np
+
+from ..jit import inner
+
+TRAINING_EDGES = 75  # the most in any training graph
+
+Edge = tuple[int, int]
+
+
+class Problem(NamedTuple):
+    edges: np.ndarray  # (n, 2) labels, in the order shown
+    query: np.ndarray  # (2,) labels, or blanks
+    answer: np.ndarray  # (length, 2): one of the right answers
+    nodes: int
+
+
+Baseline = Callable[[Problem, np.random.Generator], list[Edge]]
+
+
+class Task(ABC):
+    name: str
+    title: str
+    lessons: Sequence[Any]  # each has `nodes`, a range
+    has_query: bool
+    ordered: bool  # whether an answer's edges have an order and a direction
+    baselines: dict[str, Baseline]
+    samplings: tuple[str, ...] = ("uniform",)  # ways to draw a query; the first is the default for lessons
+
+    @abstractmethod
+    def sample(
+        self, lesson: Any, count: int, labels: int, rng: np.random.Generator, sampling: str, unique: bool = False
+    ) -> list[Problem]:
+        """Problems of a lesson. With `unique`, for training, each has just one right answer."""
+
+    @abstractmethod
+    def lesson_with(self, edges: int, labels: int) -> Any:
+        """A lesson like the last, but whose graphs have exactly this many edges."""
+
+    @abstractmethod
+    def exact_answer(self, graph: nx.Graph, query: tuple[int, int]) -> list[Edge]:
+        """One right answer for a user's graph, whose nodes are labels."""
+
+    @abstractmethod
+    def is_correct(self, problem: Problem, answer: Sequence[Edge]) -> bool:
+        """Any right answer counts, and not only `problem.answer`."""
+
+
+def neighbours_of(problem: Problem) -> dict[int, set[int]]:
+    neighbours: dict[int, set[int]] = {}
+    for a, b in problem.edges.tolist():
+        neighbours.setdefault(a, set()).add(b)
+        neighbours.setdefault(b, set()).add(a)
+    return neighbours
+
+
+@inner
+def draw(rng: np.random.Generator, low: int, high: int) -> int:
+    """A whole number from low to high inclusive; several times as fast as Numba's `rng.integers`."""
+    return low + int(rng.random() * (high - low + 1))
+
+
+@inner
+def shuffle(rng: np.random.Generator, items: np.ndarray) -> None:
+    for i in range(len(items) - 1):
+        j = draw(rng, i, len(items) - 1)
+        items[i], items[j] = items[j], items[i]
+
+
+@numba.njit
+def disguise(rng: np.random.Generator, adjacent: np.ndarray, labels: int) -> tuple[np.ndarray, np.ndarray]:
+    """Label the nodes at random. Return the edges in random order and direction, and each node's label."""
+    names = np.arange(1, labels + 1)
+    shuffle(rng, names)
+    first, second = np.nonzero(adjacent)
+    order = np.flatnonzero(first < second)
+    shuffle(rng, order)
+    edges = np.empty((len(order), 2), np.int64)
+    for i, k in enumerate(order):
+        flip = draw(rng, 0, 1)
+        edges[i, flip], edges[i, 1 - flip] = names[first[k]], names[second[k]]
+    return edges, names

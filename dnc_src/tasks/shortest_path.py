@@ -1,0 +1,158 @@
+"""Shortest Path (the paper's Appendix A.1.1 and Table 1).
+
+Shown the edges (3, 7), (5, 7), (5, 2) and the query (3, 5), the model must answer (3, 7), (7, 5) and stop.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numba
+import numpy as np
+
+from ..errors import InputError, require_count
+from ..jit import cached
+from .base import Edge, Problem, Task, disguise, draw, neighbours_of
+
+
+class Lesson(NamedTuple):
+    """Inclusive ranges."""
+
+    nodes: tuple[int, int]
+    degree: tuple[int, int]  # on average
+    path_length: tuple[int, int]
+    edges: int = 0  # if set, it replaces `degree`
+
+
+LESSONS = (
+    Lesson((5, 10), (1, 2), (2, 2)),
+    Lesson((5, 20), (1, 2), (2, 2)),
+    Lesson((10, 20), (1, 2), (2, 2)),
+    Lesson((10, 20), (1, 2), (2, 3)),
+    Lesson((10, 20), (1, 2), (2, 3)),  # the paper repeats lessons 4 and 7
+    Lesson((10, 20), (1, 3), (2, 3)),
+    Lesson((10, 20), (2, 3), (2, 4)),
+    Lesson((10, 20), (2, 3), (2, 4)),
+    Lesson((10, 25), (2, 4), (2, 4)),
+    Lesson((10, 25), (2, 4), (2, 5)),
+    Lesson((15, 25), (2, 4), (2, 5)),
+    Lesson((15, 25), (2, 5), (2, 5)),
+    Lesson((20, 25), (2, 5), (2, 5)),
+    Lesson((20, 25), (2, 6), (2, 5)),
+)
+
+
+@numba.njit
+def _random_graph(rng: np.random.Generator, nodes: int, edges: int) -> np.ndarray:
+    adjacent = np.zeros((nodes, nodes), np.bool_)
+    while edges:
+        a, b = draw(rng, 0, nodes - 1), draw(rng, 0, nodes - 1)
+        if a != b and not adjacent[a, b]:
+            adjacent[a, b] = adjacent[b, a] = True
+            edges -= 1
+    return adjacent
+
+
+@numba.njit
+def _distances(adjacent: np.ndarray) -> np.ndarray:
+    """Breadth-first search from every node; -1 where there is no path."""
+    nodes = len(adjacent)
+    owner, neighbours = np.nonzero(adjacent)
+    starts = np.searchsorted(owner, np.arange(nodes + 1))
+    distance, queue = np.full((nodes, nodes), -1), np.empty(nodes, np.int64)
+    for source in range(nodes):
+        distance[source, source], queue[0], visited, found = 0, source, 0, 1
+        while visited < found < nodes:
+            node = queue[visited]
+            visited += 1
+            for k in range(starts[node], starts[node + 1]):
+                if distance[source, neighbours[k]] < 0:
+                    distance[source, neighbours[k]] = distance[source, node] + 1
+                    queue[found] = neighbours[k]
+                    found += 1
+    return distance
+
+
+@cached
+def _sample(rng: np.random.Generator, lesson: Lesson, count: int, labels: int, length_first: bool, unique: bool) -> Any:
+    problems: list[Any] = []
+    while len(problems) < count:
+        nodes = draw(rng, *lesson.nodes)
+        size = lesson.edges or draw(rng, nodes * lesson.degree[0] // 2, nodes * lesson.degree[1] // 2)
+        adjacent = _random_graph(rng, nodes, min(size, nodes * (nodes - 1) // 2))
+        distance = _distances(adjacent)
+        shortest, longest = lesson.path_length[0], min(lesson.path_length[1], distance.max())
+        if longest < shortest:
+            continue
+        if length_first:
+            shortest = longest = draw(rng, shortest, longest)
+        pairs = np.flatnonzero((distance >= shortest) & (distance <= longest))
+        source, target = divmod(pairs[draw(rng, 0, len(pairs) - 1)], nodes)
+
+        path = np.full(distance[source, target] + 1, source)
+        for i in range(1, len(path)):
+            here = path[i - 1]
+            closer = np.flatnonzero(adjacent[here] & (distance[target] == len(path) - 1 - i))
+            path[i] = closer[draw(rng, 0, len(closer) - 1)]
+            if unique:
+                for other in closer:
+                    adjacent[here, other] = adjacent[other, here] = other == path[i]
+        edges, names = disguise(rng, adjacent, labels)
+        answer = np.column_stack((names[path[:-1]], names[path[1:]]))
+        problems.append((edges, np.array([names[source], names[target]]), answer, nodes))
+    return problems
+
+
+def _any_of(nodes: set[int], rng: np.random.Generator) -> int:
+    return sorted(nodes)[rng.integers(len(nodes))]
+
+
+def common_neighbour(problem: Problem, rng: np.random.Generator) -> list[Edge]:
+    """Go through a common neighbour if there is one, else guess a neighbour of each end."""
+    neighbours, (source, target) = neighbours_of(problem), problem.query.tolist()
+    shared = neighbours[source] & neighbours[target]
+    choices = [shared] if shared else [neighbours[source], neighbours[target]]
+    return list(pairwise([source, *(_any_of(nodes, rng) for nodes in choices), target]))
+
+
+def blind_guess(problem: Problem, rng: np.random.Generator) -> list[Edge]:
+    """Step to a random neighbour of the source, then claim an edge to the target."""
+    source, target = problem.query.tolist()
+    return list(pairwise([source, _any_of(neighbours_of(problem)[source], rng), target]))
+
+
+class ShortestPath(Task):
+    name, title = "shortest_path", "Shortest Path"
+    lessons = LESSONS
+    has_query = ordered = True
+    samplings = "uniform", "length_first"
+    baselines = {"common neighbour": common_neighbour, "blind guess": blind_guess}  # noqa: RUF012
+
+    def sample(
+        self, lesson: Lesson, count: int, labels: int, rng: np.random.Generator, sampling: str, unique: bool = False
+    ) -> list[Problem]:
+        return [Problem(*parts) for parts in _sample(rng, lesson, count, labels, sampling == "length_first", unique)]
+
+    def lesson_with(self, edges: int, labels: int) -> Lesson:
+        """At most the last lesson's 25 nodes, until average degree would pass 6; then as many as labels allow."""
+        edges = require_count(f"edges (with {labels} labels)", edges, 5, labels * (labels - 1) // 2 - 1)
+        nodes = min(labels, max(math.ceil(edges / 3), min(edges, 25)))
+        return LESSONS[-1]._replace(nodes=(nodes, nodes), edges=edges)
+
+    def exact_answer(self, graph: nx.Graph, query: tuple[int, int]) -> list[Edge]:
+        if not nx.has_path(graph, *query):
+            raise InputError("no path joins the source to the target; choose two nodes of one component")
+        return list(pairwise(nx.shortest_path(graph, *query)))
+
+    def is_correct(self, problem: Problem, answer: Sequence[Edge]) -> bool:
+        if len(answer) != len(problem.answer):
+            return False
+        here, target = problem.query.tolist()
+        edges = set(map(tuple, problem.edges.tolist()))
+        for a, b in answer:
+            if a != here or not ((a, b) in edges or (b, a) in edges):
+                return False
+            here = b
+        return bool(here == target)

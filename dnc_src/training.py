@@ -1,0 +1,174 @@
+"""The curriculum trainer. Every random draw is seeded by the update's number, so a resumed run repeats exactly."""
+
+import dataclasses
+import math
+import platform
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from . import store
+from .budget import Budget
+from .episodes import answer_loss, episode_lengths, planning_steps
+from .model import DNC, default_device
+from .optimiser import Optimiser
+from .paths import write_atomically
+from .progress import Progress, Status, Workload
+from .scoring import score
+from .settings import Settings
+from .tasks import Problem, get_task
+
+CHECKPOINT_SECONDS = 30.0
+_STEPS_AT_ONCE = 24_000  # a batch with more is differentiated in parts, which bounds the tape's size
+_MAX_SKIPS_IN_A_ROW = 10
+_TRAINING, _CHECKING = range(2)  # random streams; evaluation has its own
+
+Batch = tuple[list[Problem], np.ndarray, np.random.Generator]  # with planning steps, and the generator to go on with
+
+
+class Trainer:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.recipe = settings, settings.recipe
+        self.task, self.budget = get_task(settings.task), Budget.parse(settings.budget)
+        self.network = DNC(settings.architecture, settings.seed).to(default_device())
+        self.optimiser = Optimiser(self.network, self.recipe)
+        self.progress = Progress()
+        self.sampling = self.recipe.sampling if self.recipe.sampling in self.task.samplings else self.task.samplings[0]
+        self.skips_in_a_row = 0
+        self.sampler = ThreadPoolExecutor(1)
+        self.upcoming: dict[tuple[int, int], Future[Batch]] = {}
+
+    @property
+    def on_last_lesson(self) -> bool:
+        return self.progress.lesson == len(self.task.lessons)
+
+    def draw(self, stream: int, update: int, lesson: int, count: int, sampling: str) -> Batch:
+        rng = np.random.default_rng([stream, self.settings.seed, update])
+        labels = self.settings.architecture.labels
+        problems = self.task.sample(self.task.lessons[lesson - 1], count, labels, rng, sampling, stream == _TRAINING)
+        return problems, planning_steps(problems, self.budget, rng), rng
+
+    def _next_batch(self) -> Batch:
+        """While the device works on one batch, a thread draws the next, assuming the same lesson."""
+        update, lesson = self.progress.update, self.progress.lesson
+
+        def order(update: int) -> Future[Batch]:
+            return self.sampler.submit(self.draw, _TRAINING, update, lesson, self.recipe.batch, self.sampling)
+
+        batch = (self.upcoming.get((update, lesson)) or order(update)).result()
+        self.upcoming = {(update + 1, lesson): order(update + 1)}
+        return batch
+
+    def _rate_factor(self) -> float:
+        left = 1 - self.on_last_lesson * self.progress.lesson_updates / self.recipe.final_updates
+        decay = left / self.recipe.decay_share if self.recipe.decay_share else 1
+        return min(1, (self.progress.update + 1) / self.recipe.warm_up_updates, decay)
+
+    def update(self) -> None:
+        progress = self.progress
+        problems, planning, rng = self._next_batch()
+        lengths = episode_lengths(problems, planning)
+        loss = 0.0
+        for part in _parts(lengths):
+            share = answer_loss(self.network, problems[part], planning[part], self.task.ordered, self.recipe.beta, rng)
+            (share / len(problems)).backward()
+            loss += share.item() / len(problems)
+
+        if self.optimiser.step(self._rate_factor(), loss):
+            progress.loss += (loss - progress.loss) / min(progress.update + 1, 100)
+            self.skips_in_a_row = 0
+        else:
+            progress.skipped += 1
+            self.skips_in_a_row += 1
+            if self.skips_in_a_row >= _MAX_SKIPS_IN_A_ROW:
+                raise FloatingPointError(
+                    f"the loss is not finite at update {progress.update}; the last checkpoint is kept"
+                )
+        progress.update += 1
+        progress.lesson_updates += 1
+        progress.sequence_steps += int(lengths.sum())
+
+    def accuracy(self, lesson: int, sampling: str) -> float:
+        problems, planning, _ = self.draw(_CHECKING, self.progress.update, lesson, self.recipe.check_episodes, sampling)
+        return float(score(self.network, self.task, problems, planning[None]).mean())
+
+    def check(self) -> None:
+        """When it is due, measure the current lesson, log it, and promote or finish."""
+        progress, recipe, last = self.progress, self.recipe, self.on_last_lesson
+        progress.finished = last and progress.lesson_updates >= recipe.final_updates
+        interval = max(recipe.check_every, recipe.final_updates // 40) if last else recipe.check_every
+        if progress.lesson_updates % interval and not progress.finished:
+            return
+        progress.accuracy = self.accuracy(progress.lesson, self.sampling)
+        if last:
+            event = "finished" if progress.finished else "check"
+        elif progress.accuracy > recipe.promote_above:
+            event = "promoted"
+        else:
+            event = "forced" if 0 < recipe.force_after <= progress.lesson_updates else "check"
+
+        logged = "update", "lesson", "sequence_steps", "seconds", "skipped", "loss", "accuracy"
+        row = {name: getattr(progress, name) for name in logged} | {"event": event}
+        if event != "check":
+            row |= {f"last_lesson_{way}": self.accuracy(len(self.task.lessons), way) for way in self.task.samplings}
+        progress.log.append(row)
+        if event in ("promoted", "forced"):
+            progress.lesson, progress.lesson_updates = progress.lesson + 1, 0
+
+    def save_checkpoint(self, path: Path) -> None:
+        tensors = self.network.state_dict() | self.optimiser.state()
+        store.save(path, store.Stored(self.settings, tensors, dataclasses.asdict(self.progress)))
+
+    def resume(self, path: Path) -> None:
+        _, tensors, progress = store.read(path, self.settings)
+        self.network.load_state_dict({name: tensors[name] for name in self.network.state_dict()})
+        self.optimiser.restore(tensors)
+        self.progress = Progress(**progress)
+
+
+def _parts(lengths: np.ndarray) -> Iterator[slice]:
+    size = math.ceil(len(lengths) / math.ceil(lengths.sum() / _STEPS_AT_ONCE))
+    return (slice(first, first + size) for first in range(0, len(lengths), size))
+
+
+def train_run(settings: Settings, report: Callable[[Status], None] = lambda status: None) -> Path:
+    """Train or resume a run in the user's store, and return its folder."""
+    folder = store.user_folder(settings)
+    with store.locked(folder):
+        if not (folder / store.WEIGHTS).exists():
+            trainer = Trainer(settings)
+            if (folder / store.CHECKPOINT).exists():
+                trainer.resume(folder / store.CHECKPOINT)
+            _train_to_the_end(trainer, folder / store.CHECKPOINT, report)
+
+            log = pd.DataFrame(trainer.progress.log).to_csv(index=False, float_format="%.6g")
+            write_atomically(folder / store.LOG, log.encode())
+            machine = {
+                "device": default_device().type,
+                "threads": torch.get_num_threads(),
+                "machine": platform.machine(),
+            }
+            store.save(folder / store.WEIGHTS, store.Stored(settings, trainer.network.state_dict(), machine))
+        (folder / store.CHECKPOINT).unlink(missing_ok=True)
+    return folder
+
+
+def _train_to_the_end(trainer: Trainer, checkpoint: Path, report: Callable[[Status], None]) -> None:
+    progress, workload = trainer.progress, Workload(trainer.settings)
+    saved = previous = time.monotonic()
+    while not progress.finished:
+        trainer.update()
+        trainer.check()
+        now = time.monotonic()
+        progress.seconds += now - previous
+        previous = now
+        if now - saved >= CHECKPOINT_SECONDS and not trainer.skips_in_a_row:
+            trainer.save_checkpoint(checkpoint)
+            saved = now
+        summary = f"lesson {progress.lesson}/{len(trainer.task.lessons)}, accuracy {progress.accuracy:.0%}"
+        report(Status(progress.sequence_steps, workload.steps_left(progress), summary))
