@@ -37,9 +37,11 @@ class Claim(NamedTuple):
         mean, radius = float(np.mean(per_seed)), stats.norm.ppf(0.975) * graph_variance**0.5
         if len(per_seed) > 1:
             radius = max(radius, stats.t.ppf(0.975, len(per_seed) - 1) * stats.sem(per_seed))
-        low, high = mean - radius, mean + radius
+        return self.with_interval(mean, mean - radius, mean + radius, bound)
+
+    def with_interval(self, measured: float, low: float, high: float, bound: float) -> "Claim":
         verdict = "reproduced" if low > bound else "not reproduced" if high < bound else "inconclusive"
-        return self._replace(measured=mean, low=low, high=high, verdict=verdict)
+        return self._replace(measured=measured, low=low, high=high, verdict=verdict)
 
 
 def _variance_of_mean(rows: pd.DataFrame) -> float:
@@ -47,29 +49,79 @@ def _variance_of_mean(rows: pd.DataFrame) -> float:
     return float((rows.accuracy * (1 - rows.accuracy) / rows.episodes).mean() / (len(rows) / rows.seed.nunique()))
 
 
-def supports_verdicts(study: Study, last_lesson: pd.DataFrame, budgets: Sequence[str]) -> bool:
+def _leads(claim: Claim, ahead: pd.DataFrame, behind: pd.DataFrame) -> Claim:
+    leads = ahead.groupby("seed").accuracy.mean() - behind.groupby("seed").accuracy.mean()
+    return claim.judged(leads.tolist(), _variance_of_mean(ahead) + _variance_of_mean(behind), bound=0)
+
+
+def supports_verdicts(study: Study, budgets: Sequence[str]) -> bool:
     """Only if each of these budgets was trained, and every such model clearly beats every baseline."""
+    last_lesson = study.last_lesson()
     rows = last_lesson[last_lesson.sampling == study.task.samplings[0]]
     models = rows[rows.trained_budget.isin(budgets)]
     present = set(models.trained_budget) == set(budgets)
     return bool(study.profile_name != "smoke" and present and models.low.min() > rows[rows.baseline.notna()].high.max())
 
 
-def linear_budget_generalises(study: Study, sizes: pd.DataFrame, last_lesson: pd.DataFrame) -> Claim:
+def linear_budget_generalises(study: Study, sizes: pd.DataFrame) -> Claim:
     """The mean lead of p=n over p=10 on the sizes beyond training that still fit the memory."""
     claim = Claim("1a-lead", "Figure 1a", "p=n is more accurate than p=10 on graphs larger than in training", "a lead")
     beyond = sizes[(sizes.edges > TRAINING_EDGES) & (sizes.edges < study.architecture.cells)]
-    if beyond.empty or not supports_verdicts(study, last_lesson, ["10", "n"]):
+    if beyond.empty or not supports_verdicts(study, ["10", "n"]):
         return claim
-    linear, constant = (beyond[beyond.trained_budget == budget] for budget in ("n", "10"))
-    leads = linear.groupby("seed").accuracy.mean() - constant.groupby("seed").accuracy.mean()
-    return claim.judged(leads.tolist(), _variance_of_mean(linear) + _variance_of_mean(constant), bound=0)
+    return _leads(claim, beyond[beyond.trained_budget == "n"], beyond[beyond.trained_budget == "10"])
+
+
+def more_steps_harm_the_constant_model(study: Study, own: pd.DataFrame, rerun: pd.DataFrame) -> Claim:
+    """The mean accuracy that the p=10 model loses when run at p=n, from 25 edges until the memory is full."""
+    claim = Claim("2-harm", "Figure 2", "The p=10 model loses accuracy when it is given p=n", "a severe loss")
+    before, after = (
+        table[(table.trained_budget == "10") & table.edges.between(25, study.architecture.cells - 1)]
+        for table in (own, rerun[rerun.budget == "n"])
+    )
+    return _leads(claim, before, after) if len(after) and supports_verdicts(study, ["10"]) else claim
+
+
+def _retention(claim: Claim, study: Study, planning: pd.DataFrame, budget: str, far_from: int, bound: float) -> Claim:
+    """At 75 edges, the mean accuracy from `far_from` steps on, as a share of that with the training budget."""
+    rows = planning[(planning.trained_budget == budget) & (planning.edges == TRAINING_EDGES)]
+    near, far = rows[rows.p == (10 if budget == "10" else TRAINING_EDGES)], rows[rows.p >= far_from]
+    if near.empty or far.empty or not supports_verdicts(study, [budget]) or not near.accuracy.all():
+        return claim
+    shares, variances = [], []
+    for seed in near.seed:
+        before, after = (np.mean(each.outcomes[each.seed == seed].tolist(), axis=0) for each in (near, far))
+        shares.append(after.mean() / before.mean())
+        variances.append(stats.sem(after - shares[-1] * before) ** 2 / before.mean() ** 2)  # the delta method
+    return claim.judged(shares, float(np.mean(variances)), bound)
+
+
+def constant_model_needs_its_budget(study: Study, planning: pd.DataFrame) -> Claim:
+    text = "From 25 steps on, the p=10 model keeps under half of its accuracy"
+    claim = _retention(Claim("3a-narrow", "Figure 3a", text, "about 0%"), study, planning, "10", 25, bound=0.5)
+    opposite = {"reproduced": "not reproduced", "not reproduced": "reproduced"}  # this bound is an upper one
+    return claim._replace(verdict=opposite.get(claim.verdict, claim.verdict))
+
+
+def linear_model_has_a_plateau(study: Study, planning: pd.DataFrame) -> Claim:
+    text = "From twice its budget on, the p=n model keeps over 90% of its accuracy"
+    return _retention(Claim("3b-plateau", "Figure 3b", text, "a plateau"), study, planning, "n", 150, bound=0.9)
+
+
+def needed_steps_follow_the_budget(study: Study, needed: pd.DataFrame) -> Claim:
+    """p*(n) / n for the p=n model, averaged over the sizes beyond training at which p* is defined."""
+    claim = Claim("4a-linear", "Figure 4a", "Beyond training, the p=n model needs over half of n steps", "about 100%")
+    rows = needed[(needed.trained_budget == "n") & (needed.edges > TRAINING_EDGES)].dropna()
+    if rows.empty or not supports_verdicts(study, ["n"]):
+        return claim
+    needed_share, low, high = (rows[column] / rows.edges for column in ("needed", "low", "high"))
+    return claim.with_interval(needed_share.mean(), low.mean(), high.mean(), bound=0.5)
 
 
 def reaches_the_papers_accuracy(study: Study, last_lesson: pd.DataFrame, budget: str) -> Claim:
     paper = PAPER_TABLE_1[budget][-1]
     claim = Claim(f"t1-final-{budget}", "Table 1", f"p={budget} reaches the paper's accuracy on lesson 14", f"{paper}%")
-    if not supports_verdicts(study, last_lesson, [budget]):
+    if not supports_verdicts(study, [budget]):
         return claim
     rows = last_lesson[(last_lesson.trained_budget == budget) & (last_lesson.sampling == "uniform")]
     return claim.judged(rows.accuracy.tolist(), _variance_of_mean(rows), bound=paper / 100)

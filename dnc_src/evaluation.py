@@ -68,11 +68,13 @@ def evaluate(
     episodes: int = 500,
     sampling: str | None = None,
     graph_seed: int = 0,
+    keep_outcomes: bool = False,
 ) -> pd.DataFrame:
     """A row for each size and budget; without `edges`, for a lesson (the last by default).
 
     Several budgets, such as `range(0, 300, 5)`, share their graphs and their planning steps.
     Sizes draw the path length first and lessons draw pairs uniformly, unless `sampling` says otherwise.
+    `keep_outcomes` adds a column with an array of each episode's result.
     """
     settings = model.settings
     cells = settings.architecture.cells if cells is None else cells
@@ -94,7 +96,10 @@ def evaluate(
             for i, measured in zip(missing, fresh, strict=True):
                 measurements.remember(keys[i], measured, descriptions[i])
                 outcomes[i] = measured
-        rows += [graphs | _summary(outcomes[i]) | description for i, description in enumerate(descriptions)]
+        for i, description in enumerate(descriptions):
+            rows.append(
+                graphs | _summary(outcomes[i]) | description | ({"outcomes": outcomes[i]} if keep_outcomes else {})
+            )
     return pd.DataFrame(rows)
 
 

@@ -9,15 +9,16 @@ import numba
 from platformdirs import user_cache_path
 
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("dnc_src"))  # type: ignore[attr-defined]
+_SHARED_SOURCES = [Path(__file__).with_name(name) for name in ("jit.py", "interface.py", "memory.py")]
 
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first use, once per version of the function's subpackage.
 
     Numba notices edits only in the function's own file and would go on running stale callees,
-    so the cache folder is named after all the sources beside it.
+    so the cache folder is named after all the sources that it can depend on.
     """
-    sources = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
+    sources = [*sorted(Path(function.__code__.co_filename).parent.glob("*.py")), *_SHARED_SOURCES]
     version = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
     config: Any = numba.config
     previous, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE / version)

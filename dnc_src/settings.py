@@ -45,6 +45,8 @@ class Profile:
     sizes: tuple[int, ...]  # edges in a size sweep
     sweep_episodes: int
     lesson_episodes: int
+    planning_sizes: tuple[int, ...] = (25, 50, 75, 110, 150, 190)  # edges in a sweep over planning steps
+    planning_episodes: int = 200
 
 
 _RECIPE = Recipe(
@@ -70,6 +72,8 @@ PROFILES = {
         sizes=(15, 30, 80),
         sweep_episodes=8,
         lesson_episodes=8,
+        planning_sizes=(10, 15),
+        planning_episodes=4,
     ),
     "quick": Profile(
         Architecture(labels=32, cells=96, width=32, heads=2, units=128),
@@ -77,6 +81,7 @@ PROFILES = {
         sizes=(5, 10, 15, 25, 35, 50, 60, 75, 85, 96, 110, 130, 150),
         sweep_episodes=500,
         lesson_episodes=2000,
+        planning_sizes=(25, 50, 75, 90),
     ),
     "published": Profile(
         Architecture(labels=64, cells=200, width=64, heads=2, units=192),

@@ -9,6 +9,8 @@ from .evaluation import evaluate, evaluate_baselines
 from .runs import train_grid
 from .settings import get_profile
 
+PLANNING_STEPS = (*range(0, 20, 2), *range(20, 100, 5), *range(100, 301, 10))
+
 
 class Study:
     """One task's models for some budgets and seeds. Making it trains those that are missing."""
@@ -20,24 +22,29 @@ class Study:
         self.models = train_grid(task, budgets, seeds, profile)
         self.task, self.architecture = self.models[0].task, self.models[0].settings.architecture
 
-    def measure(self, **arguments: Any) -> pd.DataFrame:
-        """`evaluate` for every model."""
-        return pd.concat([evaluate(model, **arguments) for model in self.models], ignore_index=True)
+    def measure(self, graphs: dict[str, Any], **running: Any) -> pd.DataFrame:
+        """Every model and baseline on the same graphs. A baseline's rows have `baseline` set."""
+        tables = [evaluate(model, **graphs, **running) for model in self.models]
+        return pd.concat([*tables, evaluate_baselines(self.models[0], **graphs)], ignore_index=True)
 
-    def _with_baselines(self, **arguments: Any) -> pd.DataFrame:
-        return pd.concat(
-            [self.measure(**arguments), evaluate_baselines(self.models[0], **arguments)], ignore_index=True
-        )
-
-    def sizes(self, edges: Iterable[int] | None = None, episodes: int | None = None) -> pd.DataFrame:
-        """Models and baselines by graph size. A baseline's rows have `baseline` set."""
+    def sizes(self, edges: Iterable[int] | None = None, episodes: int | None = None, **running: Any) -> pd.DataFrame:
         edges = self.profile.sizes if edges is None else edges
-        return self._with_baselines(edges=edges, episodes=self.profile.sweep_episodes if episodes is None else episodes)
+        episodes = self.profile.sweep_episodes if episodes is None else episodes
+        return self.measure({"edges": edges, "episodes": episodes}, **running)
+
+    def planning(
+        self, edges: Iterable[int] | None = None, episodes: int | None = None, steps: Iterable[int] | None = None
+    ) -> pd.DataFrame:
+        """The paper's A_n(p): accuracy by size and by the number of planning steps, which is the column `p`."""
+        edges = self.profile.planning_sizes if edges is None else edges
+        episodes = self.profile.planning_episodes if episodes is None else episodes
+        table = self.sizes(edges, episodes, budget=PLANNING_STEPS if steps is None else steps, keep_outcomes=True)
+        return table.assign(p=pd.to_numeric(table.budget))
 
     def last_lesson(self, episodes: int | None = None) -> pd.DataFrame:
         """Models and baselines on the last lesson, for each way of drawing queries."""
         episodes = self.profile.lesson_episodes if episodes is None else episodes
-        tables = [self._with_baselines(sampling=way, episodes=episodes) for way in self.task.samplings]
+        tables = [self.measure({"sampling": way, "episodes": episodes}) for way in self.task.samplings]
         return pd.concat(tables, ignore_index=True)
 
     def curriculum(self) -> pd.DataFrame:

@@ -1,13 +1,14 @@
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from dnc_src import claims, tables
 from dnc_src.evaluation import wilson_interval
+from dnc_src.needed_steps import needed_steps
+from dnc_src.study import PLANNING_STEPS
 from dnc_src.tasks import TASKS
-
-STUDY = SimpleNamespace(profile_name="published", task=TASKS["shortest_path"], architecture=SimpleNamespace(cells=200))
 
 
 def row(accuracy, budget=None, seed=0, **columns):
@@ -19,13 +20,30 @@ def row(accuracy, budget=None, seed=0, **columns):
 LEARNED = pd.DataFrame([row(0.95, "10"), row(0.8, "n"), row(0.63)])
 
 
+def study(last_lesson=LEARNED):
+    task, architecture = TASKS["shortest_path"], SimpleNamespace(cells=200)
+    return SimpleNamespace(
+        profile_name="published", task=task, architecture=architecture, last_lesson=lambda: last_lesson
+    )
+
+
+def planning(budget, accuracy_at):
+    rng = np.random.default_rng(0)
+    rows = [
+        row(accuracy_at(n, p), budget, edges=n, p=p, outcomes=rng.permutation(1000) < 1000 * accuracy_at(n, p))
+        for n in (75, 150)
+        for p in PLANNING_STEPS
+    ]
+    return pd.DataFrame([*rows, row(0.1, edges=75), row(0.1, edges=150)])
+
+
 def lead(linear_by_seed, last_lesson=LEARNED):
     """Against a constant budget at 50%. In training and past the memory, p=n would lose."""
     rows = []
     for seed, linear in enumerate(linear_by_seed):
         for edges in 75, 100, 150, 250:
             rows += [row(0.5, "10", seed, edges=edges), row(linear * (75 < edges < 200), "n", seed, edges=edges)]
-    return claims.linear_budget_generalises(STUDY, pd.DataFrame(rows), last_lesson)
+    return claims.linear_budget_generalises(study(last_lesson), pd.DataFrame(rows))
 
 
 @pytest.mark.parametrize(
@@ -43,8 +61,26 @@ def test_no_verdict_without_models_that_beat_the_baselines(linear):
 
 
 def test_reaching_the_papers_accuracy():
-    verdicts = [claims.reaches_the_papers_accuracy(STUDY, LEARNED, budget).verdict for budget in ("10", "n")]
+    verdicts = [claims.reaches_the_papers_accuracy(study(), LEARNED, budget).verdict for budget in ("10", "n")]
     assert verdicts == ["reproduced", "not reproduced"]
+
+
+@pytest.mark.parametrize(
+    ("later", "narrow", "plateau"), [(0.8, "not reproduced", "reproduced"), (0.1, "reproduced", "not reproduced")]
+)
+def test_plateaus_and_clocks(later, narrow, plateau):
+    constant = planning("10", lambda n, p: 0.8 if p <= 15 else later)
+    linear = planning("n", lambda n, p: 0.8 if p <= n else later)
+    assert claims.constant_model_needs_its_budget(study(), constant).verdict == narrow
+    claim = claims.linear_model_has_a_plateau(study(), linear)
+    assert (claim.verdict, claim.measured) == (plateau, pytest.approx(later / 0.8))
+
+
+def test_needed_steps_find_the_jump_and_are_undefined_at_the_floor():
+    needed = needed_steps(planning("n", lambda n, p: 0.9 if p >= n else 0.2))
+    assert needed[["needed", "low", "high"]].to_numpy().tolist() == [[75] * 3, [150] * 3]
+    assert claims.needed_steps_follow_the_budget(study(), needed).verdict == "reproduced"
+    assert needed_steps(planning("n", lambda n, p: 0.1)).needed.isna().all()
 
 
 def test_table_cells_stay_text():

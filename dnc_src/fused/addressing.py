@@ -17,9 +17,9 @@ from .tiles import (
     LANES,
     add_to,
     counting_from,
-    four_from,
     load,
     lowest,
+    many_rows,
     splat,
     store,
     store_totals,
@@ -76,8 +76,9 @@ def activate(interface: np.ndarray, heads: int, width: int) -> None:
 @inner
 def add_matches(memory: np.ndarray, keys: np.ndarray, which: Any, out: np.ndarray) -> None:
     """out[which] += keys[which] @ memory"""
-    for w in range(0, len(memory), 4):
-        rows = four_from(w)
+    block = many_rows(which)
+    for w in range(0, len(memory), len(block)):
+        rows = block + w
         key = splat(keys, which, rows)
         for j in range(0, memory.shape[1], LANES):
             add_to(key * load(memory, rows, j), out, which, j)
@@ -86,8 +87,9 @@ def add_matches(memory: np.ndarray, keys: np.ndarray, which: Any, out: np.ndarra
 @inner
 def weighted_cells(memory: np.ndarray, weights: np.ndarray, which: Any, out: np.ndarray) -> None:
     """out[which] = weights[which] @ memory.T"""
-    for w in range(0, len(memory), 4):
-        rows = four_from(w)
+    block = many_rows(which)
+    for w in range(0, len(memory), len(block)):
+        rows = block + w
         sums = zeros(which, rows)
         for j in range(0, memory.shape[1], LANES):
             sums += load(weights, which, j) * load(memory, rows, j)

@@ -34,15 +34,15 @@ from .tiles import (
     add_totals,
     column_of,
     counting_from,
-    four_from,
+    few_rows,
     load,
+    many_rows,
     numbers,
     splat,
     sqrt,
     store,
     store_totals,
     total,
-    two_from,
     where_equal,
     where_less,
     zeros,
@@ -101,8 +101,9 @@ def _rewind_memory(
     head_tuple: Any,
 ) -> None:
     count, heads = len(head_tuple), column_of(head_tuple)
-    for w in range(0, len(memory), 2):
-        rows = two_from(w)
+    block = few_rows(heads)
+    for w in range(0, len(memory), len(block)):
+        rows = block + w
         erase, vector = splat(vectors, count + ERASE, rows), splat(vectors, count + WRITE_VECTOR, rows)
         keys, d_read = splat(vectors, heads, rows), splat(d_reads, heads, rows)
         d_keys, d_erase, d_vector = zeros(heads, rows), zeros(rows), zeros(rows)
@@ -139,8 +140,9 @@ def _rewind_links(
     via_backward: np.ndarray,  # filled: links @ d_read_weights
     via_forward: np.ndarray,  # added to: d_read_weights @ links
 ) -> None:
-    for i in range(0, cells, 2):
-        rows = two_from(i)
+    block = few_rows(heads)
+    for i in range(0, cells, len(block)):
+        rows = block + i
         row_weight, row_wear, row_number = splat(now, WRITE, rows), splat(now, WEAR, rows), numbers(rows)
         row_d_read = splat(d_sheet, heads + READ, rows)
         row_backward = splat(before, heads + READ, rows) * splat(modes, heads, 0)
@@ -301,8 +303,9 @@ def memory_backward(
         shrink,
     )
     d_strengths[count] = d_strength * _strength_slope(strengths[count])
-    for w in range(0, width, 4):
-        rows = four_from(w)
+    block = many_rows(write_key)
+    for w in range(0, width, len(block)):
+        rows = block + w
         key, sums = splat(vectors, write_key, rows), zeros(rows)
         for j in range(0, now.shape[1], LANES):
             old, d_match = load(memory, rows, j), load(d_matches, 0, j)

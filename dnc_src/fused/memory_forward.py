@@ -33,9 +33,9 @@ from .tiles import (
     add_to,
     column_of,
     counting_from,
-    four_from,
     load,
     lowest,
+    many_rows,
     numbers,
     splat,
     sqrt,
@@ -126,8 +126,9 @@ def _save_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, lo
 def _write_and_match(memory: np.ndarray, vectors: np.ndarray, now: np.ndarray, head_tuple: Any) -> None:
     """Write, and in the same pass take the new cells' norms and their products with the read keys."""
     count, heads = len(head_tuple), column_of(head_tuple)
-    for w in range(0, len(memory), 4):
-        rows = four_from(w)
+    block = many_rows(heads)
+    for w in range(0, len(memory), len(block)):
+        rows = block + w
         erase, vector = splat(vectors, count + ERASE, rows), splat(vectors, count + WRITE_VECTOR, rows)
         keys = splat(vectors, heads, rows)
         for j in range(0, memory.shape[1], LANES):
@@ -148,8 +149,9 @@ def _update_and_follow_links(
     backward: np.ndarray,
     forward: np.ndarray,
 ) -> None:
-    for i in range(0, cells, 4):
-        rows = four_from(i)
+    block = many_rows(heads)
+    for i in range(0, cells, len(block)):
+        rows = block + i
         row_weight, row_read = splat(now, WRITE, rows), splat(before, heads + READ, rows)
         row_number = numbers(rows)
         sums = zeros(heads, rows)

@@ -116,6 +116,8 @@ for _name, _instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("
 
 type_callable(operator.neg)(lambda context: lambda tile: tile if isinstance(tile, Tile) else None)
 lower_builtin(operator.neg, Tile)(_lanewise(lambda builder, x: builder.fneg(x, flags=_FUSABLE)))
+type_callable(len)(lambda context: lambda span: types.intp if isinstance(span, Span) else None)
+lower_builtin(len, Span)(lambda context, builder, signature, args: cgutils.intp_t(len(signature.args[0].offsets)))
 type_callable(operator.add)(lambda context: lambda span, shift: span if isinstance(span, Span) else None)
 lower_builtin(operator.add, Span, types.Integer)(lambda context, builder, signature, args: builder.add(*args))
 
@@ -183,11 +185,23 @@ def align_stack(typer: Any) -> Any:
     return types.none(), codegen
 
 
-def _span(offsets: list[int]) -> Any:
-    return intrinsic(lambda typer, start: (Span(offsets)(types.intp), lambda c, b, s, args: args[0]))
+@intrinsic
+def panel_from(typer: Any, start: Any) -> Any:
+    return Span(list(range(0, PANEL, LANES)))(types.intp), lambda context, builder, signature, args: args[0]
 
 
-two_from, four_from, panel_from = _span([0, 1]), _span([0, 1, 2, 3]), _span(list(range(0, PANEL, LANES)))
+def _rows_beside(vectors: int) -> Any:
+    """As many rows (1, 2 or 4) as keep a tile of (heads, rows) within this many vectors."""
+
+    def typed(typer: Any, heads: Any) -> Any:
+        count = next((rows for rows in (4, 2) if rows * math.prod(_shape(heads)) <= vectors), 1)
+        return Span(list(range(count)))(heads), lambda *_: cgutils.intp_t(0)
+
+    return intrinsic(typed)
+
+
+# More rows share more loads, until the registers run out. A loop with few live tiles can take more.
+many_rows, few_rows = _rows_beside(LANES * 3 // 4), _rows_beside(LANES // 4)
 
 
 @intrinsic

@@ -1,0 +1,53 @@
+"""A benchmark's results as the tables of the book's speed page."""
+
+from typing import Any
+
+import pandas as pd
+
+from dnc_src.tables import markdown
+
+_IMPLEMENTATIONS = {"peer": "PyPI dnc", "plain": "Ours, plain", "compiled": "Ours, compiled", "fused": "Ours, fused"}
+
+
+def machine(bench: dict[str, Any]) -> str:
+    text = "Machine: {cores} cores of {processor}, {vector_lanes} floats a vector; torch {torch}, Numba {numba}."
+    return text.format(**bench["machine"])
+
+
+def training_steps(bench: dict[str, Any]) -> str:
+    rows = []
+    for case in bench["training_steps"].values():
+        seconds = case["seconds"]
+        times = {
+            title: f"{1e6 * seconds[name] / case['sequence_steps']:,.0f}" for name, title in _IMPLEMENTATIONS.items()
+        }
+        rows.append({"Shape": case["title"], **times, "Speed-up": f"{seconds['peer'] / seconds['fused']:.1f}x"})
+    return markdown(pd.DataFrame(rows))
+
+
+def everything_else(bench: dict[str, Any]) -> str:
+    memory, runs, lengths = bench["memory"], bench["two_runs"], bench["sequence_length"]
+
+    def against_plain(name: str) -> str:
+        fused, plain = (bench["evaluation"][name][path] for path in ("fused", "plain"))
+        return f"{fused:.2f} s, against {plain:.1f} s plain: {plain / fused:.1f}x"
+
+    def against_in_turn(name: str) -> str:
+        return f"{runs['together']:.0f} s, against {runs[name]:.0f} s: {runs[name] / runs['together']:.2f}x"
+
+    ours, peer, plain = (memory[name]["above_imports"] for name in ("fused", "peer", "plain"))
+    worst, share = max(bench["sampling_share"].items(), key=lambda item: item[1])
+    rows = {
+        "Peak memory above imports, reference shape": f"{ours:,.0f} MB; peer {peer:,.0f} MB; plain {plain:,.0f} MB",
+        "Peak memory of the process, training p=n² on lesson 14": f"{memory['quadratic']['peak']:,.0f} MB",
+        f"Microseconds a step in episodes of {', '.join(lengths)} steps": ", ".join(
+            f"{1e6 * s:.0f}" for s in lengths.values()
+        ),
+        "One episode of 600 edges at p=n, with 1,000 cells": against_plain("large_graph"),
+        "60 values of p from 0 to 295, on 8 graphs of 75 edges": against_plain("sweep"),
+        "Two runs at once, against in turn on one thread": against_in_turn("in_turn_one_thread"),
+        "Two runs at once, against in turn on two threads": against_in_turn("in_turn_two_threads"),
+        "A new process loads a model and solves a graph": f"{bench['cold_start']:.1f} s",
+        "Sampling's largest share of an update": f"{share:.1%} ({worst})",
+    }
+    return markdown(pd.DataFrame(rows.items(), columns=["Measure", "Result"]))
