@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from .estimates import Estimate, lead, mean_accuracy, retained_share
 from .paths import build_folder, write_atomically
 from .study import Study
 from .tasks import TRAINING_EDGES
@@ -29,102 +29,96 @@ class Claim(NamedTuple):
     high: float = np.nan
     verdict: str = "not tested"
 
-    def judged(self, per_seed: Sequence[float], graph_variance: float, bound: float) -> "Claim":
-        """Reproduced if the 95% interval lies above `bound`, not reproduced if below.
-
-        The interval is the wider of that over graphs and, given several seeds, Student's over seeds.
-        """
-        mean, radius = float(np.mean(per_seed)), stats.norm.ppf(0.975) * graph_variance**0.5
-        if len(per_seed) > 1:
-            radius = max(radius, stats.t.ppf(0.975, len(per_seed) - 1) * stats.sem(per_seed))
-        return self.with_interval(mean, mean - radius, mean + radius, bound)
-
-    def with_interval(self, measured: float, low: float, high: float, bound: float) -> "Claim":
-        verdict = "reproduced" if low > bound else "not reproduced" if high < bound else "inconclusive"
+    def judged(self, estimate: Estimate | None, above: float = -np.inf, below: float = np.inf) -> "Claim":
+        """Reproduced if the whole interval meets the bound, not reproduced if none of it does."""
+        if estimate is None:
+            return self
+        measured, low, high = estimate
+        met, missed = above < low and high < below, high < above or below < low
+        verdict = "reproduced" if met else "not reproduced" if missed else "inconclusive"
         return self._replace(measured=measured, low=low, high=high, verdict=verdict)
-
-
-def _variance_of_mean(rows: pd.DataFrame) -> float:
-    """Of one seed's mean accuracy over its points. Seeds share their graphs, so more seeds do not shrink it."""
-    return float((rows.accuracy * (1 - rows.accuracy) / rows.episodes).mean() / (len(rows) / rows.seed.nunique()))
-
-
-def _leads(claim: Claim, ahead: pd.DataFrame, behind: pd.DataFrame) -> Claim:
-    leads = ahead.groupby("seed").accuracy.mean() - behind.groupby("seed").accuracy.mean()
-    return claim.judged(leads.tolist(), _variance_of_mean(ahead) + _variance_of_mean(behind), bound=0)
 
 
 def supports_verdicts(study: Study, budgets: Sequence[str]) -> bool:
     """Only if each of these budgets was trained, and every such model clearly beats every baseline."""
-    last_lesson = study.last_lesson()
-    rows = last_lesson[last_lesson.sampling == study.task.samplings[0]]
+    rows = study.qualification
     models = rows[rows.trained_budget.isin(budgets)]
     present = set(models.trained_budget) == set(budgets)
     return bool(study.profile_name != "smoke" and present and models.low.min() > rows[rows.baseline.notna()].high.max())
 
 
+def _evidence(study: Study, table: pd.DataFrame, budget: str) -> pd.DataFrame:
+    """The rows of the models trained with this budget, or none if they support no verdict."""
+    return table[(table.trained_budget == budget) & supports_verdicts(study, [budget])]
+
+
 def linear_budget_generalises(study: Study, sizes: pd.DataFrame) -> Claim:
-    """The mean lead of p=n over p=10 on the sizes beyond training that still fit the memory."""
-    claim = Claim("1a-lead", "Figure 1a", "p=n is more accurate than p=10 on graphs larger than in training", "a lead")
+    """On the sizes beyond training that still fit the memory."""
     beyond = sizes[(sizes.edges > TRAINING_EDGES) & (sizes.edges < study.architecture.cells)]
-    if beyond.empty or not supports_verdicts(study, ["10", "n"]):
-        return claim
-    return _leads(claim, beyond[beyond.trained_budget == "n"], beyond[beyond.trained_budget == "10"])
+    claim = Claim("1a-lead", "Figure 1a", "p=n leads p=10 on graphs larger than in training", "a lead")
+    return claim.judged(lead(_evidence(study, beyond, "n"), _evidence(study, beyond, "10")), above=0)
 
 
 def more_steps_harm_the_constant_model(study: Study, own: pd.DataFrame, rerun: pd.DataFrame) -> Claim:
-    """The mean accuracy that the p=10 model loses when run at p=n, from 25 edges until the memory is full."""
-    claim = Claim("2-harm", "Figure 2", "The p=10 model loses accuracy when it is given p=n", "a severe loss")
+    """From 25 edges until the memory is full."""
     before, after = (
-        table[(table.trained_budget == "10") & table.edges.between(25, study.architecture.cells - 1)]
+        _evidence(study, table[table.edges.between(25, study.architecture.cells - 1)], "10")
         for table in (own, rerun[rerun.budget == "n"])
     )
-    return _leads(claim, before, after) if len(after) and supports_verdicts(study, ["10"]) else claim
-
-
-def _retention(claim: Claim, study: Study, planning: pd.DataFrame, budget: str, far_from: int, bound: float) -> Claim:
-    """At 75 edges, the mean accuracy from `far_from` steps on, as a share of that with the training budget."""
-    rows = planning[(planning.trained_budget == budget) & (planning.edges == TRAINING_EDGES)]
-    near, far = rows[rows.p == (10 if budget == "10" else TRAINING_EDGES)], rows[rows.p >= far_from]
-    if near.empty or far.empty or not supports_verdicts(study, [budget]) or not near.accuracy.all():
-        return claim
-    shares, variances = [], []
-    for seed in near.seed:
-        before, after = (np.mean(each.outcomes[each.seed == seed].tolist(), axis=0) for each in (near, far))
-        shares.append(after.mean() / before.mean())
-        variances.append(stats.sem(after - shares[-1] * before) ** 2 / before.mean() ** 2)  # the delta method
-    return claim.judged(shares, float(np.mean(variances)), bound)
+    claim = Claim("2-harm", "Figure 2", "The p=10 model loses accuracy when it is given p=n", "a severe loss")
+    return claim.judged(lead(before, after), above=0)
 
 
 def constant_model_needs_its_budget(study: Study, planning: pd.DataFrame) -> Claim:
+    rows = _evidence(study, planning[planning.edges == TRAINING_EDGES], "10")
     text = "From 25 steps on, the p=10 model keeps under half of its accuracy"
-    claim = _retention(Claim("3a-narrow", "Figure 3a", text, "about 0%"), study, planning, "10", 25, bound=0.5)
-    opposite = {"reproduced": "not reproduced", "not reproduced": "reproduced"}  # this bound is an upper one
-    return claim._replace(verdict=opposite.get(claim.verdict, claim.verdict))
+    share = retained_share(rows[rows.p == 10], rows[rows.p >= 25])
+    return Claim("3a-narrow", "Figure 3a", text, "about 0%").judged(share, below=0.5)
 
 
 def linear_model_has_a_plateau(study: Study, planning: pd.DataFrame) -> Claim:
+    rows = _evidence(study, planning[planning.edges == TRAINING_EDGES], "n")
     text = "From twice its budget on, the p=n model keeps over 90% of its accuracy"
-    return _retention(Claim("3b-plateau", "Figure 3b", text, "a plateau"), study, planning, "n", 150, bound=0.9)
+    share = retained_share(rows[rows.p == TRAINING_EDGES], rows[rows.p >= 2 * TRAINING_EDGES])
+    return Claim("3b-plateau", "Figure 3b", text, "a plateau").judged(share, above=0.9)
 
 
 def needed_steps_follow_the_budget(study: Study, needed: pd.DataFrame) -> Claim:
-    """p*(n) / n for the p=n model, averaged over the sizes beyond training at which p* is defined."""
+    """p*(n) / n, averaged over the sizes beyond training at which p* is defined."""
+    rows = _evidence(study, needed[needed.edges > TRAINING_EDGES], "n").dropna()
+    share = Estimate(*((rows[column] / rows.edges).mean() for column in ("needed", "low", "high")))
     claim = Claim("4a-linear", "Figure 4a", "Beyond training, the p=n model needs over half of n steps", "about 100%")
-    rows = needed[(needed.trained_budget == "n") & (needed.edges > TRAINING_EDGES)].dropna()
-    if rows.empty or not supports_verdicts(study, ["n"]):
-        return claim
-    needed_share, low, high = (rows[column] / rows.edges for column in ("needed", "low", "high"))
-    return claim.with_interval(needed_share.mean(), low.mean(), high.mean(), bound=0.5)
+    return claim.judged(share if len(rows) else None, above=0.5)
+
+
+def memory_extension(study: Study, memories: pd.DataFrame) -> list[Claim]:
+    cells = study.architecture.cells
+    constant, linear = (_evidence(study, memories, budget) for budget in ("10", "n"))
+
+    def at(rows: pd.DataFrame, multiple: int, temperature: float, *edges: int) -> pd.DataFrame:
+        return rows[(rows.cells == multiple * cells) & (rows.temperature == temperature) & rows.edges.isin(edges)]
+
+    def gain(rows: pd.DataFrame) -> Estimate | None:
+        fitting_only_twice = range(cells, 2 * cells)
+        return lead(at(rows, 2, 0.85, *fitting_only_twice), at(rows, 1, 1.0, *fitting_only_twice))
+
+    def claim(name: str, text: str, paper: str) -> Claim:
+        return Claim(f"5-{name}", "Figure 5", text, paper)
+
+    as_good = lead(at(linear, 2, 0.85, 215), at(linear, 1, 1.0, TRAINING_EDGES))
+    far = mean_accuracy(at(linear, 5, 0.65, 600))
+    return [
+        claim("constant", "Twice the cells gain p=10 under 5 points", "no gain").judged(gain(constant), below=0.05),
+        claim("linear", "Twice the cells gain p=n over 5 points", "a large gain").judged(gain(linear), above=0.05),
+        claim("215", "With them, p=n does better at 215 edges than it did at 75", "a lead").judged(as_good, above=0),
+        claim("600", "With five times the cells, p=n solves 15% at 600 edges", "over 15%").judged(far, above=0.15),
+    ]
 
 
 def reaches_the_papers_accuracy(study: Study, last_lesson: pd.DataFrame, budget: str) -> Claim:
-    paper = PAPER_TABLE_1[budget][-1]
+    paper, rows = PAPER_TABLE_1[budget][-1], _evidence(study, last_lesson[last_lesson.sampling == "uniform"], budget)
     claim = Claim(f"t1-final-{budget}", "Table 1", f"p={budget} reaches the paper's accuracy on lesson 14", f"{paper}%")
-    if not supports_verdicts(study, [budget]):
-        return claim
-    rows = last_lesson[(last_lesson.trained_budget == budget) & (last_lesson.sampling == "uniform")]
-    return claim.judged(rows.accuracy.tolist(), _variance_of_mean(rows), bound=paper / 100)
+    return claim.judged(mean_accuracy(rows), above=paper / 100)
 
 
 def record(study: Study, *claims: Claim) -> pd.DataFrame:

@@ -44,7 +44,7 @@ def _rows(text: str) -> dict[int, list[str]]:
 def _from_rows(rows: dict[int, list[str]], header: bool | None) -> nx.Graph:
     """Leading rows that share no name with any other are titles or headers, unless `header` settles it."""
     lines = list(rows)
-    mentions = Counter(name for row in rows.values() for name in row[:2] if name)
+    mentions = Counter(name for row in rows.values() for name in set(row[:2]) if name)
     if header is None:
         skipped = next((i for i, n in enumerate(lines) if any(mentions[name] > 1 for name in rows[n][:2])), 0)
     else:

@@ -33,6 +33,10 @@ def _colours(study: Study) -> dict[str, str]:
     return chosen
 
 
+def _ordered_colours(count: int) -> np.ndarray:
+    return plt.colormaps["viridis"](np.linspace(0, 0.9, count))
+
+
 def _panels(
     study: Study, titles: list[str], x_label: str, episodes: int, y_label: str = _ACCURACY
 ) -> tuple[Figure, Any]:
@@ -63,6 +67,25 @@ def _draw_models(axes: Axes, study: Study, table: pd.DataFrame, x: str, y: str =
         _draw_seeds(axes, table[table.trained_budget == budget], x, y, colour, f"p = {budget}")
 
 
+def _draw_size_context(axes: Axes, study: Study, sizes: pd.DataFrame) -> None:
+    """The baselines, and the sizes at which training, the memory and the labels end."""
+    for (baseline, rows), style in zip(sizes.sort_values("edges").groupby("baseline"), _BASELINE_STYLES, strict=False):
+        axes.plot(rows.edges, rows.accuracy, style, color="0.4", linewidth=1.2, label=f"{baseline} (no learning)")
+        axes.fill_between(rows.edges, rows.low, rows.high, color="0.4", alpha=0.1, linewidth=0)
+
+    right = axes.set_xlim(left=0)[1]
+    marks = (
+        (TRAINING_EDGES, "largest trained", _TRAINING_COLOUR),
+        (study.architecture.cells, "cells in training", "black"),
+    )
+    for edges, label, colour in marks:
+        if edges < right:
+            axes.axvline(edges, color=colour, linewidth=0.9)
+            axes.annotate(label, (edges, 1.01), (3, 0), textcoords="offset points", va="top", size=8, color=colour)
+    if (dense := 3 * study.architecture.labels) < right:
+        axes.axvspan(dense, right, color="0.5", alpha=0.1, linewidth=0, label="labels run out: degree above 6")
+
+
 def _finish(figure: Figure, axes: Axes, name: str) -> Figure:
     """Save to build/figures, and close, so that a notebook shows the returned figure once."""
     if axes.get_legend_handles_labels()[0]:
@@ -82,21 +105,19 @@ def accuracy_by_size(study: Study, sizes: pd.DataFrame, name: str, rerun: pd.Dat
         for (trained, used), rows in rerun[rerun.budget != rerun.trained_budget].groupby(["trained_budget", "budget"]):
             colour, label = _colours(study)[str(trained)], f"p = {trained}, run at p = {used}"
             _draw_seeds(axes, rows, "edges", "accuracy", colour, label, linestyle="--", markerfacecolor="white")
-    for (baseline, rows), style in zip(sizes.sort_values("edges").groupby("baseline"), _BASELINE_STYLES, strict=False):
-        axes.plot(rows.edges, rows.accuracy, style, color="0.4", linewidth=1.2, label=f"{baseline} (no learning)")
-        axes.fill_between(rows.edges, rows.low, rows.high, color="0.4", alpha=0.1, linewidth=0)
+    _draw_size_context(axes, study, sizes)
+    return _finish(figure, axes, name)
 
-    right = axes.set_xlim(left=0)[1]
-    marks = (
-        (TRAINING_EDGES, "largest in training", _TRAINING_COLOUR),
-        (study.architecture.cells, "memory cells", "black"),
-    )
-    for edges, label, colour in marks:
-        if edges < right:
-            axes.axvline(edges, color=colour, linewidth=0.9)
-            axes.annotate(label, (edges, 1.01), (3, 0), textcoords="offset points", va="top", size=8, color=colour)
-    if (dense := 3 * study.architecture.labels) < right:
-        axes.axvspan(dense, right, color="0.5", alpha=0.1, linewidth=0, label="labels run out: degree above 6")
+
+def accuracy_by_memory(study: Study, memories: pd.DataFrame, name: str) -> Figure:
+    """A panel for each training budget, with a line for each memory size and temperature."""
+    budgets = list(_colours(study))
+    figure, panels = _panels(study, [f"trained with p = {each}" for each in budgets], _EDGES, memories.episodes.iloc[0])
+    for axes, budget in zip(panels, budgets, strict=True):
+        lines = memories[memories.trained_budget == budget].groupby(["cells", "temperature"], sort=False)
+        for ((cells, temperature), rows), colour in zip(lines, _ordered_colours(len(lines)), strict=True):
+            _draw_seeds(axes, rows, "edges", "accuracy", colour, f"{cells:,.0f} cells, t = {temperature:g}")
+        _draw_size_context(axes, study, memories)
     return _finish(figure, axes, name)
 
 
@@ -107,7 +128,7 @@ def accuracy_by_planning(study: Study, planning: pd.DataFrame, needed: pd.DataFr
     figure, panels = _panels(study, titles, "planning steps at test, p", planning.episodes.iloc[0])
     best_baseline = planning[planning.baseline.notna()].groupby("edges").accuracy.max()
     for axes, budget in zip(panels, budgets, strict=True):
-        for edges, colour in zip(sizes, plt.colormaps["viridis"](np.linspace(0, 0.9, len(sizes))), strict=True):
+        for edges, colour in zip(sizes, _ordered_colours(len(sizes)), strict=True):
             rows = planning[(planning.trained_budget == budget) & (planning.edges == edges)]
             _draw_seeds(axes, rows, "p", "accuracy", colour, f"n = {edges}", marker="")
             axes.axhline(best_baseline[edges], color=colour, linestyle=":", linewidth=0.9)
@@ -122,7 +143,7 @@ def needed_by_size(study: Study, needed: pd.DataFrame, name: str) -> Figure:
     figure, (axes,) = _panels(study, [title], _EDGES, needed.episodes.iloc[0], y_label)
     _draw_models(axes, study, needed, "edges", "needed")
     axes.axline((0, 0), slope=1, color="0.4", linestyle="--", linewidth=1, label="p* = n")
-    axes.axvline(TRAINING_EDGES, color=_TRAINING_COLOUR, linewidth=0.9, label="largest in training")
+    axes.axvline(TRAINING_EDGES, color=_TRAINING_COLOUR, linewidth=0.9, label="largest trained")
     axes.set(xlim=(0, 1.05 * needed.edges.max()), ylim=(0, None))
     return _finish(figure, axes, name)
 

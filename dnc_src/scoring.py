@@ -29,7 +29,7 @@ def score(
     """
     device = next(model.parameters()).device.type
     batch = _BATCH_LINKS.get(device, _BATCH_LINKS["cpu"]) // (cells or model.architecture.cells) ** 2
-    batch = int(np.clip(batch // 16 * 16, 4 * torch.get_num_threads(), 1024))
+    batch = int(np.clip(batch // 16 * 16, torch.get_num_threads(), 1024))
     correct = np.zeros(planning.shape, bool)
     for first in range(0, len(problems), batch):
         some, columns = problems[first : first + batch], np.arange(first, min(first + batch, len(problems)))

@@ -47,6 +47,8 @@ class Profile:
     lesson_episodes: int
     planning_sizes: tuple[int, ...] = (25, 50, 75, 110, 150, 190)  # edges in a sweep over planning steps
     planning_episodes: int = 200
+    memory_sizes: tuple[int, ...] = (25, 75, 110, 150, 190, 215, 250, 300, 390, 500, 600)  # with extended memory
+    memory_episodes: int = 100
 
 
 _RECIPE = Recipe(
@@ -74,6 +76,8 @@ PROFILES = {
         lesson_episodes=8,
         planning_sizes=(10, 15),
         planning_episodes=4,
+        memory_sizes=(10, 20),
+        memory_episodes=4,
     ),
     "quick": Profile(
         Architecture(labels=32, cells=96, width=32, heads=2, units=128),
@@ -82,6 +86,7 @@ PROFILES = {
         sweep_episodes=500,
         lesson_episodes=2000,
         planning_sizes=(25, 50, 75, 90),
+        memory_sizes=(25, 50, 75, 90, 110, 150, 190),
     ),
     "published": Profile(
         Architecture(labels=64, cells=200, width=64, heads=2, units=192),

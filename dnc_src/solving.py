@@ -104,7 +104,7 @@ def solve(
     _check_query(task, graph, source, target)
     if len(graph) > labels:
         raise InputError(f"the graph has {len(graph)} nodes and the model {labels} labels; pass a subgraph")
-    if (size := graph.number_of_edges()) > cells:
+    if (size := graph.number_of_edges()) >= cells:  # trained models also store the query
         raise InputError(f"the graph has {size} edges and the memory {cells} cells; set cells to more than {size}")
 
     rng = np.random.default_rng(require_count("seed", seed, 0, 2**32 - 1))

@@ -1,6 +1,7 @@
 """The models that a notebook compares, measured side by side on the same graphs."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -41,11 +42,28 @@ class Study:
         table = self.sizes(edges, episodes, budget=PLANNING_STEPS if steps is None else steps, keep_outcomes=True)
         return table.assign(p=pd.to_numeric(table.budget))
 
+    def memories(
+        self, extensions: Iterable[Sequence[float]], edges: Iterable[int] | None = None, episodes: int | None = None
+    ) -> pd.DataFrame:
+        """Accuracy by size for each extension: a multiple of the training cells, and a read temperature."""
+        edges = self.profile.memory_sizes if edges is None else edges
+        episodes = self.profile.memory_episodes if episodes is None else episodes
+        tables = [
+            self.sizes(edges, episodes, cells=round(multiple * self.architecture.cells), temperature=temperature)
+            for multiple, temperature in extensions
+        ]
+        return pd.concat(tables, ignore_index=True).drop_duplicates()  # each table has the baselines
+
     def last_lesson(self, episodes: int | None = None) -> pd.DataFrame:
         """Models and baselines on the last lesson, for each way of drawing queries."""
         episodes = self.profile.lesson_episodes if episodes is None else episodes
         tables = [self.measure({"sampling": way, "episodes": episodes}) for way in self.task.samplings]
         return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def qualification(self) -> pd.DataFrame:
+        """The measurement that decides whether a model has learned enough to support a verdict."""
+        return self.measure({"episodes": self.profile.lesson_episodes})
 
     def curriculum(self) -> pd.DataFrame:
         """What training logged as each model left each lesson."""

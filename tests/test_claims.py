@@ -22,9 +22,7 @@ LEARNED = pd.DataFrame([row(0.95, "10"), row(0.8, "n"), row(0.63)])
 
 def study(last_lesson=LEARNED):
     task, architecture = TASKS["shortest_path"], SimpleNamespace(cells=200)
-    return SimpleNamespace(
-        profile_name="published", task=task, architecture=architecture, last_lesson=lambda: last_lesson
-    )
+    return SimpleNamespace(profile_name="published", task=task, architecture=architecture, qualification=last_lesson)
 
 
 def planning(budget, accuracy_at):
@@ -81,6 +79,22 @@ def test_needed_steps_find_the_jump_and_are_undefined_at_the_floor():
     assert needed[["needed", "low", "high"]].to_numpy().tolist() == [[75] * 3, [150] * 3]
     assert claims.needed_steps_follow_the_budget(study(), needed).verdict == "reproduced"
     assert needed_steps(planning("n", lambda n, p: 0.1)).needed.isna().all()
+
+
+def test_memory_claims_compare_the_right_rows():
+    def accuracy(budget, edges, cells):
+        return 0.8 if edges < 200 else 0.3 * (budget == "n" and edges < cells)
+
+    table = pd.DataFrame(
+        row(accuracy(budget, edges, cells), budget, edges=edges, cells=cells, temperature=temperature)
+        for budget in ("10", "n")
+        for edges in (75, 215, 600)
+        for cells, temperature in ((200, 1.0), (400, 0.85), (1000, 0.65))
+    )
+    found = claims.memory_extension(study(), table)
+    assert [claim.measured for claim in found] == pytest.approx([0, 0.3, -0.5, 0.3])
+    assert [claim.verdict for claim in found] == ["reproduced", "reproduced", "not reproduced", "reproduced"]
+    assert found[0].high > 0  # no successes is still no certainty
 
 
 def test_table_cells_stay_text():

@@ -8,7 +8,7 @@ import numpy as np
 
 from .tiles import LANES
 
-_SPARES_KEPT = 4
+_SPARES_KEPT = 12  # an update on two threads has about this many blocks
 _spares: list[np.ndarray] = []
 _lock = threading.RLock()  # reentrant, since a finaliser may run during `borrow`
 

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+PROFILE ?= published
+EXECUTOR ?= local
+TASKS ?= shortest_path
+
+# What users type reaches the commands as environment variables, so the shell never interprets it.
+unexport BUDGETS SEEDS PARAMETERS
+export DNC_BUDGETS := $(value BUDGETS)
+export DNC_SEEDS := $(value SEEDS)
+export DNC_PARAMETERS := $(value PARAMETERS)
+export PROFILE EXECUTOR
+
+BIN := .venv/bin
+READY := .venv/ready
+BOOK := $(BIN)/python -m publishing.book --profile="$$PROFILE" --budgets="$$DNC_BUDGETS" --seeds="$$DNC_SEEDS" \
+	--parameters="$$DNC_PARAMETERS"
+
+.PHONY: reproduce book train test bench gpu lab ship
+
+reproduce: $(READY)
+	@$(BOOK) --afresh
+
+book: $(READY)
+	@$(BOOK)
+
+train: $(READY)
+	@$(BIN)/python -m dnc_src train $(TASKS) --profile="$$PROFILE" --budget="$${DNC_BUDGETS:-10, n}" \
+		--seed="$${DNC_SEEDS:-0}" --executor="$$EXECUTOR" --ignore-shipped
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+# The peer's own requirements serve only its sparse models, and need a compiler.
+bench gpu: $(READY)
+	@$(BIN)/pip install --quiet --no-deps dnc==1.1.0
+	@$(BIN)/python -m benchmarks.$(if $(filter gpu,$@),gpu,cpu)
+
+lab: $(READY)
+	@$(BIN)/pip install --quiet --constraint requirements.txt "jupyterlab>=4.4,<5"
+	$(BIN)/jupyter lab notebooks
+
+ship: $(READY)
+	@$(BIN)/python -m publishing.ship
+
+# checkout.pth lets notebooks import the packages of this checkout from any folder.
+$(READY): requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: set PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	@$(BIN)/python -c 'import os, site; print(os.getcwd(), file=open(site.getsitepackages()[0] + "/checkout.pth", "w"))'
+	@touch $@

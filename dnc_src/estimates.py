@@ -1,0 +1,57 @@
+"""Summaries of accuracy tables over points and seeds, with 95% intervals. Without rows there is no estimate."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def _over_seeds(per_seed: Sequence[float], graph_radius: float) -> Estimate:
+    """The interval is the wider of that over graphs and, given several seeds, Student's over seeds."""
+    seed_radius = stats.t.ppf(0.975, len(per_seed) - 1) * stats.sem(per_seed) if len(per_seed) > 1 else 0
+    mean, radius = float(np.mean(per_seed)), max(graph_radius, seed_radius)
+    return Estimate(mean, mean - radius, mean + radius)
+
+
+def _by_seed(rows: pd.DataFrame) -> tuple[pd.Series, float]:
+    """Each seed's mean accuracy, and its radius from the points' own intervals, which stay wide at 0%.
+
+    Seeds share their graphs, so more seeds do not shrink it.
+    """
+    points = len(rows) / rows.seed.nunique()
+    return rows.groupby("seed").accuracy.mean(), float((((rows.high - rows.low) / 2) ** 2).mean() / points) ** 0.5
+
+
+def mean_accuracy(rows: pd.DataFrame) -> Estimate | None:
+    if len(rows) < 2:
+        return Estimate(*rows[["accuracy", "low", "high"]].iloc[0]) if len(rows) else None
+    means, radius = _by_seed(rows)
+    return _over_seeds(means.tolist(), radius)
+
+
+def lead(ahead: pd.DataFrame, behind: pd.DataFrame) -> Estimate | None:
+    """The difference in mean accuracy. Shared graphs are treated as independent, which widens the interval."""
+    if ahead.empty or behind.empty:
+        return None
+    (first, first_radius), (second, second_radius) = _by_seed(ahead), _by_seed(behind)
+    return _over_seeds((first - second).tolist(), float(np.hypot(first_radius, second_radius)))
+
+
+def retained_share(before: pd.DataFrame, after: pd.DataFrame) -> Estimate | None:
+    """The ratio of two mean accuracies on the same graphs, from each episode's outcomes, by the delta method."""
+    if before.empty or after.empty or not before.accuracy.all():
+        return None
+    shares, errors = [], []
+    for seed in before.seed.unique():
+        old, new = (np.mean(rows.outcomes[rows.seed == seed].tolist(), axis=0) for rows in (before, after))
+        shares.append(new.mean() / old.mean())
+        errors.append(stats.sem(new - shares[-1] * old) / old.mean())
+    return _over_seeds(shares, stats.norm.ppf(0.975) * np.mean(errors))

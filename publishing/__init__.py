@@ -1,0 +1,1 @@
+"""Builds the book from a checkout, and refreshes what the repository ships."""

@@ -1,0 +1,62 @@
+"""Runs notebooks with papermill, failing where papermill would only warn."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import papermill
+from traitlets.config import Config
+
+from dnc_src import InputError
+from dnc_src.paths import CHECKOUT
+
+NOTEBOOKS = sorted((CHECKOUT / "notebooks").glob("*.ipynb"))
+
+
+def parse_parameters(assignments: Sequence[str]) -> dict[str, Any]:
+    """NAME=VALUE, where the value is JSON if it can be and text otherwise."""
+    parameters = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"a parameter is written NAME=VALUE, not {assignment!r}")
+        try:
+            parameters[name] = json.loads(text)
+        except json.JSONDecodeError:
+            parameters[name] = text
+    return parameters
+
+
+def distribute(notebooks: Sequence[Path], parameters: dict[str, Any]) -> dict[Path, dict[str, Any]]:
+    """Each notebook's share of the parameters. A name that none of them has is an error."""
+    accepted = {notebook: papermill.inspect_notebook(str(notebook)).keys() for notebook in notebooks}
+    known = sorted(set().union(*accepted.values()))
+    if unknown := [name for name in parameters if name not in known]:
+        raise InputError(f"no notebook has a parameter {unknown[0]!r}; they have {', '.join(known)}")
+    return {
+        notebook: {name: parameters[name] for name in names & parameters.keys()} for notebook, names in accepted.items()
+    }
+
+
+def execute(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
+    # The first would drop every plot in silence; the others would let another Python run the cells.
+    for name in "MPLBACKEND", "JUPYTER_PATH", "JUPYTER_PREFER_ENV_PATH":
+        os.environ.pop(name, None)
+    sockets = Config({"KernelManager": {"transport": "ipc"}} if os.name == "posix" else {})
+    try:
+        result = papermill.execute_notebook(
+            notebook,
+            output,
+            parameters,
+            kernel_name="python3",
+            progress_bar=False,
+            stderr_file=sys.stderr,
+            config=sockets,
+        )
+    except papermill.PapermillExecutionError as error:
+        raise InputError(f"{notebook.name} failed with {error.ename}: {error.evalue} (details in {output})") from None
+    if result.metadata.papermill.exception:  # as after sys.exit(0)
+        raise InputError(f"{notebook.name} stopped before its last cell (details in {output})")
