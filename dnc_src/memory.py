@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 # Added to squared norms in the cosine, so that an empty cell matches no key.
@@ -54,10 +55,17 @@ def update_usage(usage: Tensor, write_weights: Tensor, read_weights: Tensor, fre
     return usage
 
 
+def products_of_earlier(factors: Tensor) -> Tensor:
+    """An exclusive cumprod, by doubling: the gradient of torch's own makes a GPU wait for the host."""
+    products, shift = F.pad(factors[:, :-1], (1, 0), value=1), 1
+    while shift < factors.shape[1]:
+        products, shift = products * F.pad(products[:, :-shift], (shift, 0), value=1), 2 * shift
+    return products
+
+
 def allocation_weights(usage: Tensor) -> Tensor:
     ascending, free_list = usage.sort(dim=-1, stable=True)
-    all_earlier_used = torch.cat([torch.ones_like(usage[:, :1]), ascending[:, :-1]], -1).cumprod(-1)
-    return torch.zeros_like(usage).scatter(-1, free_list, (1 - ascending) * all_earlier_used)
+    return torch.zeros_like(usage).scatter(-1, free_list, (1 - ascending) * products_of_earlier(ascending))
 
 
 def write(memory: Tensor, write_weights: Tensor, erase: Tensor, write_vector: Tensor) -> Tensor:

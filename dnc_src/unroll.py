@@ -119,7 +119,7 @@ class PlainUnroll:
             arguments = self.state, range(first, min(first + _SEGMENT, duration))
             self.state, features = checkpoint(run, *arguments, use_reentrant=False) if recompute else run(*arguments)
             segments.append(features)
-        return torch.cat(segments, 1).flatten(0, 1)[to_device(np.flatnonzero(tokens.answering), inputs)]
+        return torch.cat(segments, 1).flatten(0, 1).index_select(0, to_device(np.flatnonzero(tokens.answering), inputs))
 
     def fork(self) -> Self:
         return copy.copy(self)  # steps replace the state and never change it

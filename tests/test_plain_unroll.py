@@ -31,6 +31,17 @@ def test_training_reads_nothing_back_from_the_device(task):
     assert all(parameter.grad.is_meta for parameter in model.parameters())
 
 
+def test_no_operation_of_the_unroll_needs_a_value_on_the_host():
+    """Some gradients branch on values, and take another route for meta tensors."""
+    model, tokens = DNC(Architecture(8, 6, 8, 2, 4)), random_tokens([5, 3], 8)
+    model.backend = "plain"
+    with torch.profiler.profile() as profile:
+        outputs_and_gradients(model, tokens)
+    operations = {event.name for event in profile.events()}
+    assert "aten::sort" in operations
+    assert not operations & {"aten::item", "aten::nonzero", "aten::masked_select"}
+
+
 def test_the_step_compiles_as_one_graph(monkeypatch):
     """With torch's reference backend, which traces the backward pass too and needs no C compiler."""
     compile_ = torch.compile

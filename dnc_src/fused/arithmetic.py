@@ -31,6 +31,13 @@ def tanh(x: Any) -> Any:
 
 
 @inner
+def clear(matrix: np.ndarray) -> None:
+    for i in range(len(matrix)):
+        for j in range(0, matrix.shape[1], LANES):
+            store(0, matrix, i, j)
+
+
+@inner
 def copy(source: np.ndarray, target: np.ndarray) -> None:
     """Slice assignment would need an allocator, to guard against overlap."""
     for i in range(len(source)):

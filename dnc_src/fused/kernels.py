@@ -1,52 +1,16 @@
 """The two compiled entry points: a group of sequences through the LSTM and the memory, forward and back."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..jit import inner, kernel
-from .arithmetic import add_outer_products, multiply_rows, sigmoid, tanh
+from .arithmetic import add_outer_products, clear, multiply_rows, sigmoid, tanh
 from .memory_backward import memory_backward
 from .memory_forward import memory_forward
+from .packing import Weights
+from .tape import OUTPUT, Carried, Shape, Tape
 from .tiles import LANES, PANEL, add_to, align_stack, load, store
-
-OUTPUT = 3  # the column of `Tape.steps` after the three input rows
-
-
-class Shape(NamedTuple):
-    head_tuple: tuple[int, ...]  # one item per read head, so that their number is known when compiling
-    units: int  # padded
-    cells: int  # not padded
-    temperature: float
-    row_mask: int  # step t of a sequence lives in its row t & row_mask: -1 keeps every step, 1 the last two
-
-
-class Weights(NamedTuple):
-    """Padded, the matrices stored as (panels, inputs, PANEL)."""
-
-    inputs: np.ndarray  # each input row's term in the LSTM's gates, then in the interface
-    gates: np.ndarray
-    interface: np.ndarray
-
-
-class Tape(NamedTuple):
-    """A row per step, each sequence's rows together after one of zeros; then what each sequence has once."""
-
-    steps: np.ndarray  # three rows of `Weights.inputs`, and the step's place among the outputs or -1
-    gates: np.ndarray  # the backward pass overwrites these two with their gradients
-    interface: np.ndarray
-    lstm_cell: np.ndarray
-    features: np.ndarray  # LSTM output and reads
-    interface_input: np.ndarray  # LSTM output and the previous reads
-    sheets: np.ndarray
-
-    first_row: np.ndarray
-    time: np.ndarray
-    memory: np.ndarray
-    links: np.ndarray
-    log: np.ndarray
-    log_start: np.ndarray  # one more entry than sequences
-    logged: np.ndarray
 
 
 @inner
@@ -139,17 +103,6 @@ def forward(
                     store(load(tape.features, row, j), outputs, steps[b, t, OUTPUT] - first_output, j)
 
 
-class Carried(NamedTuple):
-    """Gradients that each sequence of a group carries back in time. All start at zero."""
-
-    features: np.ndarray
-    interface_input: np.ndarray
-    lstm_cell: np.ndarray
-    sheets: np.ndarray
-    memory: np.ndarray
-    links: np.ndarray
-
-
 @kernel
 def backward(
     shape: Shape,
@@ -169,9 +122,10 @@ def backward(
     active = 0
     for t in range(tape.time[group[0]], 0, -1):
         while active < len(group) and tape.time[group[active]] >= t:
-            for j in range(0, size, LANES):  # products fill their spare rows too
-                store(0, d.features, active, j)
-                store(0, d.interface_input, active, j)
+            for carried in d.features, d.interface_input, d.lstm_cell:
+                clear(carried[active:])
+            for per_cell in d.sheets, d.memory, d.links:
+                clear(per_cell[active])
             active += 1
         for i in range(active):
             b = group[i]
