@@ -1,23 +1,18 @@
 """python -m dnc_src train|evaluate|solve"""
 
 import argparse
-import json
 import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
 from . import InputError, Model, RunsFailedError, evaluate, load, train_grid
+from .assignments import parse_assignments
 from .graph_files import read_graph
 
 
 def _numbers(text: str) -> list[int]:
     return [int(word) for word in text.replace(",", " ").split()]
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, value = text.split("=")
-    return name.strip(), value.strip() if value.strip().isidentifier() else json.loads(value)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -31,7 +26,6 @@ def _parser() -> argparse.ArgumentParser:
         new.add_argument("--processor", default="dnc")
         new.add_argument(
             "--set",
-            type=_setting,
             action="append",
             default=[],
             metavar="NAME=VALUE",
@@ -45,9 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--seed", type=_numbers, default=[0], help="one or more, such as '0, 1, 2'")
     train.add_argument("--executor", default="local", help="local or slurm")
     train.add_argument("--workers", type=int, help="local runs at a time (default: one per core)")
-    train.add_argument(
-        "--slurm", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="such as time=600"
-    )
+    train.add_argument("--slurm", action="append", default=[], metavar="NAME=VALUE", help="such as time=600")
     train.add_argument("--ignore-shipped", action="store_true", help="train even a run that is shipped")
 
     measure, solve = command(_evaluate, "published"), command(_solve, "published")
@@ -79,15 +71,18 @@ def _train(options: argparse.Namespace) -> None:
         options.processor,
         executor=options.executor,
         workers=options.workers,
-        slurm=dict(options.slurm),
+        slurm=parse_assignments(options.slurm),
         reuse_shipped=not options.ignore_shipped,
-        **dict(options.set),
+        **parse_assignments(options.set),
     )
     print(*(model.folder for model in models), sep="\n")
 
 
 def _load(options: argparse.Namespace) -> tuple[Model, dict[str, Any]]:
-    model = load(options.task, options.budget, options.seed, options.profile, options.processor, **dict(options.set))
+    model = load(
+        options.task, options.budget, options.seed, options.profile, options.processor, **parse_assignments(options.set)
+    )
+    print(f"model: {model.settings}, profile {options.profile}", file=sys.stderr)
     return model, {"cells": options.cells, "temperature": options.temperature, "budget": options.test_budget}
 
 

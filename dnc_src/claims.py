@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .estimates import Estimate, lead, mean_accuracy, retained_share
+from .estimates import Estimate, lead, mean_accuracy, over_seeds, retained_share
 from .paths import build_folder, write_atomically
 from .study import Study
 from .tasks import TRAINING_EDGES
@@ -86,9 +86,12 @@ def linear_model_has_a_plateau(study: Study, planning: pd.DataFrame) -> Claim:
 def needed_steps_follow_the_budget(study: Study, needed: pd.DataFrame) -> Claim:
     """p*(n) / n, averaged over the sizes beyond training at which p* is defined."""
     rows = _evidence(study, needed[needed.edges > TRAINING_EDGES], "n").dropna()
-    share = Estimate(*((rows[column] / rows.edges).mean() for column in ("needed", "low", "high")))
     claim = Claim("4a-linear", "Figure 4a", "Beyond training, the p=n model needs over half of n steps", "about 100%")
-    return claim.judged(share if len(rows) else None, above=0.5)
+    if rows.empty:
+        return claim
+    shares = rows[["needed", "low", "high"]].div(rows.edges, axis=0).groupby(rows.seed).mean()
+    below, above = (shares.needed - shares.low).mean(), (shares.high - shares.needed).mean()
+    return claim.judged(over_seeds(shares.needed.tolist(), below, above), above=0.5)
 
 
 def memory_extension(study: Study, memories: pd.DataFrame) -> list[Claim]:

@@ -14,11 +14,11 @@ class Estimate(NamedTuple):
     high: float
 
 
-def _over_seeds(per_seed: Sequence[float], graph_radius: float) -> Estimate:
-    """The interval is the wider of that over graphs and, given several seeds, Student's over seeds."""
-    seed_radius = stats.t.ppf(0.975, len(per_seed) - 1) * stats.sem(per_seed) if len(per_seed) > 1 else 0
-    mean, radius = float(np.mean(per_seed)), max(graph_radius, seed_radius)
-    return Estimate(mean, mean - radius, mean + radius)
+def over_seeds(per_seed: Sequence[float], below: float, above: float | None = None) -> Estimate:
+    """The interval reaches as far as that over graphs and, given several seeds, as Student's over seeds."""
+    radius = stats.t.ppf(0.975, len(per_seed) - 1) * stats.sem(per_seed) if len(per_seed) > 1 else 0
+    mean = float(np.mean(per_seed))
+    return Estimate(mean, mean - max(radius, below), mean + max(radius, below if above is None else above))
 
 
 def _by_seed(rows: pd.DataFrame) -> tuple[pd.Series, float]:
@@ -34,7 +34,7 @@ def mean_accuracy(rows: pd.DataFrame) -> Estimate | None:
     if len(rows) < 2:
         return Estimate(*rows[["accuracy", "low", "high"]].iloc[0]) if len(rows) else None
     means, radius = _by_seed(rows)
-    return _over_seeds(means.tolist(), radius)
+    return over_seeds(means.tolist(), radius)
 
 
 def lead(ahead: pd.DataFrame, behind: pd.DataFrame) -> Estimate | None:
@@ -42,7 +42,7 @@ def lead(ahead: pd.DataFrame, behind: pd.DataFrame) -> Estimate | None:
     if ahead.empty or behind.empty:
         return None
     (first, first_radius), (second, second_radius) = _by_seed(ahead), _by_seed(behind)
-    return _over_seeds((first - second).tolist(), float(np.hypot(first_radius, second_radius)))
+    return over_seeds((first - second).tolist(), float(np.hypot(first_radius, second_radius)))
 
 
 def retained_share(before: pd.DataFrame, after: pd.DataFrame) -> Estimate | None:
@@ -54,4 +54,4 @@ def retained_share(before: pd.DataFrame, after: pd.DataFrame) -> Estimate | None
         old, new = (np.mean(rows.outcomes[rows.seed == seed].tolist(), axis=0) for rows in (before, after))
         shares.append(new.mean() / old.mean())
         errors.append(stats.sem(new - shares[-1] * old) / old.mean())
-    return _over_seeds(shares, stats.norm.ppf(0.975) * np.mean(errors))
+    return over_seeds(shares, stats.norm.ppf(0.975) * np.mean(errors))

@@ -80,7 +80,7 @@ def evaluate(
     cells = settings.architecture.cells if cells is None else cells
     check_memory_settings(cells, temperature)
     budgets: list[Budget] = [model.budget] if budget is None else parse_budgets(budget)
-    weights = store.checksum(model.network.state_dict(), settings.task)
+    weights = store.checksum(model.network.state_dict(), settings.task, model.network.backend or "")
     run = {"task": settings.task, "trained_budget": settings.budget, "seed": settings.seed}
     memory = {"cells": int(cells), "temperature": float(temperature)}
     rows = []
@@ -94,7 +94,7 @@ def evaluate(
         if missing := [i for i in range(len(keys)) if i not in outcomes]:
             fresh = score(model.network, model.task, problems, planning[missing], cells, temperature)
             for i, measured in zip(missing, fresh, strict=True):
-                measurements.remember(keys[i], measured, descriptions[i])
+                measurements.remember(keys[i], measured, descriptions[i] | {"run": settings.name})
                 outcomes[i] = measured
         for i, description in enumerate(descriptions):
             rows.append(

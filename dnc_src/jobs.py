@@ -20,16 +20,15 @@ from .model import default_device
 from .paths import CHECKOUT, build_folder
 from .progress import Bar, Progress, Status, Workload
 from .settings import Settings
-from .training import Trainer, train_run
+from .training import Trainer, train_run, using_threads
 
 EXECUTORS = "local", "slurm"
+_GPU_BYTES_A_RUN = 12 << 30  # autograd keeps several link matrices for every step of a batch
 
 
 def estimate_seconds(settings: Settings) -> float:
     """Time to train from scratch on one thread, from timing a few updates on the last lesson."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
+    with using_threads(1):
         trainer = Trainer(settings)
         trainer.progress.lesson = len(trainer.task.lessons)
         trainer.update()  # loads the kernels
@@ -37,8 +36,6 @@ def estimate_seconds(settings: Settings) -> float:
         while time.monotonic() - start < 0.3:
             trainer.update()
         seconds_per_step = (time.monotonic() - start) / trainer.progress.sequence_steps
-    finally:
-        torch.set_num_threads(threads)
     return seconds_per_step * Workload(settings).steps_left(Progress())
 
 
@@ -48,16 +45,24 @@ def train_runs(
     """Print an estimate, then train or resume every run. Failures are raised together, at the end."""
     if executor not in EXECUTORS:
         raise InputError(f"unknown executor {executor!r}; choose {' or '.join(EXECUTORS)}")
-    workers = require_count("workers", torch.get_num_threads() if workers is None else workers, 1, 1024)
-    seconds = {run: estimate_seconds(run) for run in runs}
-    for run, cost in seconds.items():
-        print(f"{run}: about {cost / 60:,.1f} minutes from scratch on one core of this machine", file=sys.stderr)
-    longest_first = sorted(seconds, key=lambda run: -seconds[run])
     if not runs:
         return
+    seconds = {run: estimate_seconds(run) for run in runs}
+    torch.cuda.empty_cache()
+    where = "this GPU" if default_device().type == "cuda" else "one core of this machine"
+    for run, cost in seconds.items():
+        print(f"{run}: about {cost / 60:,.1f} minutes from scratch on {where}", file=sys.stderr)
+    longest_first = sorted(seconds, key=lambda run: -seconds[run])
+    workers = require_count("workers", _default_workers() if workers is None else workers, 1, 1024)
     outcomes = _on_slurm(longest_first, slurm or {}) if executor == "slurm" else _locally(longest_first, workers)
     if failures := [f"{run}: {error}" for run, error in zip(longest_first, outcomes, strict=True) if error]:
         raise RunsFailedError(f"{len(failures)} of {len(seconds)} runs failed. " + "; ".join(failures))
+
+
+def _default_workers() -> int:
+    if default_device().type != "cuda":
+        return torch.get_num_threads()
+    return max(1, min(torch.get_num_threads(), torch.cuda.mem_get_info(default_device())[0] // _GPU_BYTES_A_RUN))
 
 
 def _last_line(text: str) -> str:
@@ -128,7 +133,15 @@ def _on_slurm(runs: list[Settings], options: dict[str, Any]) -> list[str | None]
     except RuntimeError as error:
         raise InputError(f"Slurm is not available here: {error}") from None
     on_gpu = {"gpus_per_node": 1} if default_device().type == "cuda" else {}
-    executor.update_parameters(**{"job_name": "dnc", "time": 240, "cpus_per_task": 1} | on_gpu | options)
+    try:
+        executor.update_parameters(**{"job_name": "dnc", "time": 240, "cpus_per_task": 1} | on_gpu | options)
+    except ValueError as error:
+        raise InputError(f"bad Slurm option: {str(error).splitlines()[0]}") from None
     jobs = [executor.submit(ClusterJob(), run, build_folder()) for run in runs]
     print(f"Waiting for Slurm jobs {', '.join(job.job_id for job in jobs)}", file=sys.stderr)
-    return [f"job {job.job_id} failed; see {job.paths.stderr}" if job.exception() else None for job in jobs]
+    try:
+        return [f"job {job.job_id} failed; see {job.paths.stderr}" if job.exception() else None for job in jobs]
+    except KeyboardInterrupt:  # left running, they would hold their runs' locks against the next attempt
+        for job in jobs:
+            job.cancel(check=False)
+        raise

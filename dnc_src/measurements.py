@@ -36,12 +36,17 @@ def shipped() -> dict[Any, dict[Any, Any]]:
     return pd.read_csv(SHIPPED_FILE, dtype=str, keep_default_na=False).set_index("key").to_dict("index")
 
 
+def _fresh_since() -> float:
+    """With DNC_MEASURED_SINCE set to a Unix time, older measurements and the shipped ones are passed over."""
+    return float(os.environ.get("DNC_MEASURED_SINCE") or 0)
+
+
 def recall(key: str) -> np.ndarray | None:
-    """Each episode's outcome. With DNC_MEASURE=afresh, the shipped ones are passed over."""
+    """Each episode's outcome."""
     path = local_folder() / f"{key}.json"
-    if path.exists():
+    if path.exists() and path.stat().st_mtime >= _fresh_since():
         record = json.loads(path.read_bytes())
-    elif key in shipped() and os.environ.get("DNC_MEASURE") != "afresh":
+    elif key in shipped() and not _fresh_since():
         record = shipped()[key]
     else:
         return None
@@ -55,5 +60,6 @@ def remember(key: str, outcomes: np.ndarray, description: dict[str, Any]) -> Non
     write_atomically(local_folder() / f"{key}.json", json.dumps(record).encode())
 
 
-def local() -> list[dict[str, Any]]:
-    return [json.loads(path.read_bytes()) for path in local_folder().glob("*.json")]
+def fresh() -> list[dict[str, Any]]:
+    paths = local_folder().glob("*.json")
+    return [json.loads(path.read_bytes()) for path in paths if path.stat().st_mtime >= _fresh_since()]

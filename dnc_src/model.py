@@ -25,7 +25,7 @@ class Architecture:
     width: int
     heads: int
     units: int
-    forget_bias: float = 1.0
+    forget_bias: float = 1.0  # stored runs leave defaults out, so a default must never change
 
     def __post_init__(self) -> None:
         for name, limit in ("labels", 2048), ("cells", MAX_CELLS), ("width", 2048), ("heads", 16), ("units", 4096):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from tqdm import tqdm
 
 from .budget import Budget
@@ -28,6 +29,7 @@ class Progress:
     loss: float = 0.0  # per episode, a moving average
     accuracy: float = 0.0  # free-running, on the current lesson, at the latest check
     finished: bool = False
+    threads: int = field(default_factory=torch.get_num_threads)  # they decide the order of sums
     log: list[dict[str, Any]] = field(default_factory=list)
 
 

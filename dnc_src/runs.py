@@ -57,10 +57,10 @@ class Model:
         return solve(self.network, self.task, graph, source, target, cells, temperature, planning, seed)
 
 
-def _open(settings: Settings) -> Model:
+def _open(settings: Settings, profile: str) -> Model:
     folder = store.finished_folder(settings)
     if folder is None:
-        raise InputError(f"there is no finished run of {settings} with these settings; train it first")
+        raise InputError(f"no finished run of {settings} in the {profile} profile; train it first, or name another")
     return Model(folder, settings)
 
 
@@ -73,7 +73,7 @@ def load(
     **changes: Any,
 ) -> Model:
     """A shipped or earlier run. `changes` are settings that differ from the profile's."""
-    return _open(Settings.of(task, budget, seed, profile, processor, **changes))
+    return _open(Settings.of(task, budget, seed, profile, processor, **changes), profile)
 
 
 def train(
@@ -108,4 +108,4 @@ def train_grid(
     if not runs:
         raise InputError("give at least one task and one seed")
     train_runs([run for run in runs if not store.finished_folder(run, reuse_shipped)], executor, workers, slurm)
-    return [_open(run) for run in runs]
+    return [_open(run, profile) for run in runs]

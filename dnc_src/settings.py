@@ -69,7 +69,7 @@ _SIZES = 5, 10, 15, 25, 35, 50, 60, 75, 90, 110, 130, 150, 170, 190, 200, 210, 2
 
 PROFILES = {
     "smoke": Profile(
-        Architecture(labels=32, cells=16, width=32, heads=2, units=16),
+        Architecture(labels=32, cells=24, width=32, heads=2, units=16, forget_bias=1.0),
         dataclasses.replace(_RECIPE, batch=4, check_every=1, check_episodes=4, force_after=1, final_updates=3),
         sizes=(15, 30, 80),
         sweep_episodes=8,
@@ -80,7 +80,7 @@ PROFILES = {
         memory_episodes=4,
     ),
     "quick": Profile(
-        Architecture(labels=32, cells=96, width=32, heads=2, units=128),
+        Architecture(labels=32, cells=96, width=32, heads=2, units=128, forget_bias=1.0),
         dataclasses.replace(_RECIPE, learning_rate=1.5e-3, force_after=1000, final_updates=2500),
         sizes=(5, 10, 15, 25, 35, 50, 60, 75, 85, 96, 110, 130, 150),
         sweep_episodes=500,
@@ -89,14 +89,14 @@ PROFILES = {
         memory_sizes=(25, 50, 75, 90, 110, 150, 190),
     ),
     "published": Profile(
-        Architecture(labels=64, cells=200, width=64, heads=2, units=192),
+        Architecture(labels=64, cells=200, width=64, heads=2, units=192, forget_bias=1.0),
         _RECIPE,
         sizes=_SIZES,
         sweep_episodes=1000,
         lesson_episodes=2000,
     ),
     "paper": Profile(
-        Architecture(labels=200, cells=200, width=200, heads=2, units=256),
+        Architecture(labels=200, cells=200, width=200, heads=2, units=256, forget_bias=1.0),
         dataclasses.replace(
             _RECIPE,
             beta=0.9,

@@ -6,6 +6,7 @@ import platform
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -129,11 +130,22 @@ class Trainer:
         self.network.load_state_dict({name: tensors[name] for name in self.network.state_dict()})
         self.optimiser.restore(tensors)
         self.progress = Progress(**progress)
+        self.progress.threads = min(self.progress.threads, torch.get_num_threads())
 
 
 def _parts(lengths: np.ndarray) -> Iterator[slice]:
     size = math.ceil(len(lengths) / math.ceil(lengths.sum() / _STEPS_AT_ONCE))
     return (slice(first, first + size) for first in range(0, len(lengths), size))
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    previous = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(previous)
 
 
 def train_run(settings: Settings, report: Callable[[Status], None] = lambda status: None) -> Path:
@@ -144,13 +156,14 @@ def train_run(settings: Settings, report: Callable[[Status], None] = lambda stat
             trainer = Trainer(settings)
             if (folder / store.CHECKPOINT).exists():
                 trainer.resume(folder / store.CHECKPOINT)
-            _train_to_the_end(trainer, folder / store.CHECKPOINT, report)
+            with using_threads(trainer.progress.threads):
+                _train_to_the_end(trainer, folder / store.CHECKPOINT, report)
 
             log = pd.DataFrame(trainer.progress.log).to_csv(index=False, float_format="%.6g")
             write_atomically(folder / store.LOG, log.encode())
             machine = {
                 "device": default_device().type,
-                "threads": torch.get_num_threads(),
+                "threads": trainer.progress.threads,
                 "machine": platform.machine(),
             }
             store.save(folder / store.WEIGHTS, store.Stored(settings, trainer.network.state_dict(), machine))

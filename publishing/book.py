@@ -15,23 +15,26 @@ import nbformat
 import pandas as pd
 
 from dnc_src import InputError, get_profile, measurements, tables
+from dnc_src.assignments import parse_assignments
 from dnc_src.budget import parse_budgets
-from dnc_src.paths import CHECKOUT, build_folder
+from dnc_src.paths import CHECKOUT, build_folder, write_atomically
 
-from .notebooks import NOTEBOOKS, distribute, execute, parse_parameters
+from .notebooks import NOTEBOOKS, distribute, execute
 
 
 @contextmanager
 def measuring_afresh() -> Iterator[None]:
-    """Forget earlier measurements, except those of an attempt that was interrupted."""
-    unfinished = measurements.local_folder() / "unfinished"
-    if not unfinished.exists():
-        shutil.rmtree(unfinished.parent, ignore_errors=True)
-        unfinished.parent.mkdir(parents=True)
-        unfinished.touch()
-    os.environ["DNC_MEASURE"] = "afresh"
-    yield
-    unfinished.unlink()
+    """Pass over earlier measurements, except those of an attempt that was interrupted or killed."""
+    started = build_folder() / "measuring-since"
+    if not started.exists():
+        write_atomically(started, b"")
+    os.environ["DNC_MEASURED_SINCE"] = str(started.stat().st_mtime)
+    try:
+        yield
+    except InputError:  # the cause may be in the code, so its numbers are not to be trusted
+        started.unlink()
+        raise
+    started.unlink()
     print(agreement(), file=sys.stderr)
 
 
@@ -39,7 +42,7 @@ def agreement() -> str:
     shipped = measurements.shipped()
     gaps = [
         abs(fresh["correct"] - int(shipped[fresh["key"]]["correct"])) / fresh["episodes"]
-        for fresh in measurements.local()
+        for fresh in measurements.fresh()
         if fresh["key"] in shipped
     ]
     if not gaps:
@@ -105,14 +108,15 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--parameters", default="", help="NAME=VALUE pairs for the notebooks, separated by spaces")
     options, start = parser.parse_args(arguments), time.monotonic()
     try:
-        get_profile(options.profile)
         parameters = {"profile": options.profile}
         if options.budgets:
             parameters["budgets"] = ", ".join(map(str, parse_budgets(options.budgets)))
         seeds = [f"seeds=[{','.join(options.seeds.replace(',', ' ').split())}]"] if options.seeds else []
-        shares = distribute(NOTEBOOKS, parameters | parse_parameters(seeds + options.parameters.split()))
+        parameters |= parse_assignments(seeds + options.parameters.split())
+        get_profile(parameters["profile"])
+        shares = distribute(NOTEBOOKS, parameters)
         with measuring_afresh() if options.afresh else nullcontext():
-            write_pages(build_folder() / "pages", shares, options.profile)
+            write_pages(build_folder() / "pages", shares, parameters["profile"])
         index = render(build_folder() / "pages")
     except InputError as error:
         sys.exit(f"error: {error}")

@@ -1,6 +1,5 @@
 """Runs notebooks with papermill, failing where papermill would only warn."""
 
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -14,20 +13,6 @@ from dnc_src import InputError
 from dnc_src.paths import CHECKOUT
 
 NOTEBOOKS = sorted((CHECKOUT / "notebooks").glob("*.ipynb"))
-
-
-def parse_parameters(assignments: Sequence[str]) -> dict[str, Any]:
-    """NAME=VALUE, where the value is JSON if it can be and text otherwise."""
-    parameters = {}
-    for assignment in assignments:
-        name, equals, text = assignment.partition("=")
-        if not equals:
-            raise InputError(f"a parameter is written NAME=VALUE, not {assignment!r}")
-        try:
-            parameters[name] = json.loads(text)
-        except json.JSONDecodeError:
-            parameters[name] = text
-    return parameters
 
 
 def distribute(notebooks: Sequence[Path], parameters: dict[str, Any]) -> dict[Path, dict[str, Any]]:

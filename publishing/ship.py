@@ -32,9 +32,9 @@ def main() -> None:
     if (build / "bench.json").exists():
         shutil.copy(build / "bench.json", SHIPPED)
 
-    shutil.rmtree(measurements.local_folder(), ignore_errors=True)  # even those of an interrupted attempt
     book.main(["--afresh"])
-    table = pd.DataFrame(measurements.local(), dtype=object).sort_values("key")
+    table = pd.DataFrame(measurements.fresh(), dtype=object).sort_values("key")
+    table = table[table.run.isin([run.name for run in RUNS])]
     table[sorted(table.columns, key=lambda name: (name == "outcomes", name))].to_csv(
         measurements.SHIPPED_FILE, index=False
     )

@@ -15,7 +15,7 @@ def build(tmp_path, monkeypatch):
     """Each test has its own run store, on the CPU."""
     monkeypatch.setenv("DNC_BUILD", str(tmp_path / "build"))
     monkeypatch.setenv("DNC_DEVICE", "cpu")
-    for name in "DNC_BACKEND", "DNC_MEASURE":
+    for name in "DNC_BACKEND", "DNC_MEASURED_SINCE":
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "build"
 

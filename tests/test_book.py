@@ -3,13 +3,15 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 
 import nbformat
+import numpy as np
 import pandas as pd
 import papermill
 import pytest
 
-from dnc_src import InputError
+from dnc_src import InputError, measurements
 from dnc_src.paths import CHECKOUT
 from publishing import book
 from publishing.notebooks import NOTEBOOKS, distribute, execute
@@ -77,6 +79,25 @@ def test_an_unknown_parameter_fails_the_build_before_anything_runs(build):
     with pytest.raises(SystemExit, match="no notebook has a parameter 'budgte'"):
         book.main(["--parameters", "budgte=3", "--afresh"])
     assert not build.exists()
+
+
+@pytest.mark.parametrize(("failure", "kept"), [(KeyboardInterrupt, True), (InputError, False)])
+def test_measuring_afresh_resumes_only_after_an_interrupt(failure, kept, monkeypatch):
+    monkeypatch.setenv("DNC_MEASURED_SINCE", "")
+
+    def measure(key):
+        measurements.remember(key, np.ones(3, bool), {})
+        time.sleep(0.05)  # past the resolution of file times
+
+    measure("earlier")
+    with pytest.raises(failure), book.measuring_afresh():
+        measure("halfway")
+        raise failure
+    with book.measuring_afresh():
+        assert measurements.recall("earlier") is None
+        assert (measurements.recall("halfway") is not None) == kept
+    monkeypatch.delenv("DNC_MEASURED_SINCE")
+    assert measurements.recall("earlier").all()
 
 
 def test_the_references_example_runs(capsys):

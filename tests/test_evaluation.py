@@ -54,7 +54,7 @@ def test_shipped_measurements_are_used_unless_measuring_afresh(model, monkeypatc
     monkeypatch.setattr(evaluation, "score", lambda *_: 1 / 0)
     episodes = dnc.get_profile("published").sweep_episodes
     assert dnc.evaluate(model, 75, episodes=episodes).episodes[0] == episodes
-    monkeypatch.setenv("DNC_MEASURE", "afresh")
+    monkeypatch.setenv("DNC_MEASURED_SINCE", "1")
     with pytest.raises(ZeroDivisionError):
         dnc.evaluate(model, 75, episodes=episodes)
 

@@ -71,7 +71,8 @@ training.train_run(settings.Settings.from_json(sys.argv[1]),
 """
     assert subprocess.run([sys.executable, "-c", script, settings.to_json()]).returncode == -signal.SIGKILL
     reports = []
-    resumed = dnc.Model(train_run(settings, reports.append))
+    with training.using_threads(2):  # more than it started with
+        resumed = dnc.Model(train_run(settings, reports.append))
     assert len(reports) == 19 - 15
     assert not (resumed.folder / store.CHECKPOINT).exists()
 
