@@ -1,6 +1,8 @@
 """The kernels behind the `Unroll` interface: groups, threads and the tie to autograd."""
 
 import copy
+import functools
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +26,12 @@ T = TypeVar("T")
 # A group of sequences goes through all its steps before the next starts, so that its state stays in cache.
 _CACHE_BYTES = 8 << 20
 _GROUP_SIZES = 4, 16
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(os.cpu_count())
 
 
 class FusedUnroll:
@@ -61,10 +69,8 @@ class FusedUnroll:
             finally:
                 torch.set_flush_denormal(was_flushing)
 
-        if threads == 1:
-            return [run(order)]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(run, [order[i::threads] for i in range(threads)]))
+        others = [_pool(os.getpid()).submit(run, order[i::threads]) for i in range(1, threads)]
+        return [run(order[::threads]), *(other.result() for other in others)]
 
     def _scratch_shape(self) -> tuple[int, int]:
         return 3 + 3 * len(self.shape.head_tuple), self.tape.memory.shape[2]
