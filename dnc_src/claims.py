@@ -109,12 +109,13 @@ def memory_extension(study: Study, memories: pd.DataFrame) -> list[Claim]:
         return Claim(f"5-{name}", "Figure 5", text, paper)
 
     as_good = lead(at(linear, 2, 0.85, 215), at(linear, 1, 1.0, TRAINING_EDGES))
+    text_at_600 = "With five times the cells, p=n solves 15% at 600 edges (weak evidence: our graphs are dense there)"
     far = mean_accuracy(at(linear, 5, 0.65, 600))
     return [
         claim("constant", "Twice the cells gain p=10 under 5 points", "no gain").judged(gain(constant), below=0.05),
         claim("linear", "Twice the cells gain p=n over 5 points", "a large gain").judged(gain(linear), above=0.05),
         claim("215", "With them, p=n does better at 215 edges than it did at 75", "a lead").judged(as_good, above=0),
-        claim("600", "With five times the cells, p=n solves 15% at 600 edges", "over 15%").judged(far, above=0.15),
+        claim("600", text_at_600, "over 15%").judged(far, above=0.15),
     ]
 
 

@@ -40,6 +40,7 @@ def execute(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
             progress_bar=False,
             stderr_file=sys.stderr,
             config=sockets,
+            shutdown_kernel="immediate",  # a graceful end interrupts the kernel, which logs that as an error
         )
     except papermill.PapermillExecutionError as error:
         raise InputError(f"{notebook.name} failed with {error.ename}: {error.evalue} (details in {output})") from None

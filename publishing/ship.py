@@ -24,6 +24,13 @@ def results_text() -> str:
     return f"{tables.ledger(pd.read_csv(build_folder() / 'claims.csv'))}\n\n{speed.format(**bench)}"
 
 
+def update_readme() -> None:
+    readme = CHECKOUT / "README.md"
+    block = re.compile(r"(<!-- results.*?\n).*(<!-- end of results)", re.DOTALL)
+    text = block.sub(lambda marks: f"{marks[1]}{results_text()}\n{marks[2]}", readme.read_text(encoding="utf-8"))
+    readme.write_text(text, encoding="utf-8")
+
+
 def main() -> None:
     build = build_folder()
     for run in RUNS:
@@ -39,11 +46,7 @@ def main() -> None:
         measurements.SHIPPED_FILE, index=False
     )
     shutil.copy(build / "figures" / "figure_1a.png", SHIPPED)
-
-    readme = CHECKOUT / "README.md"
-    block = re.compile(r"(<!-- results.*?\n).*(<!-- end of results)", re.DOTALL)
-    text = block.sub(lambda marks: f"{marks[1]}{results_text()}\n{marks[2]}", readme.read_text(encoding="utf-8"))
-    readme.write_text(text, encoding="utf-8")
+    update_readme()
 
 
 if __name__ == "__main__":
