@@ -18,7 +18,7 @@ RUNS = [Settings.of("shortest_path", budget, 0, "published") for budget in ("10"
 def results_text() -> str:
     bench = json.loads((SHIPPED / "bench.json").read_bytes())
     speed = (
-        "On a CPU, a training step is {train_speedup:.0f} times as fast as the PyPI package `dnc`, "
+        "On a CPU, a training step is {train_speedup:.1f} times as fast as the PyPI package `dnc`, "
         "in 1/{memory_ratio:.0f} of its memory (`make bench`)."
     )
     return f"{tables.ledger(pd.read_csv(build_folder() / 'claims.csv'))}\n\n{speed.format(**bench)}"
