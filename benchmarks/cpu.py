@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from typing import Any
 
-import torch
+import torch  # before dnc_src, so that the peer keeps torch's own thread settings
 
 from dnc_src.tasks import TASKS
 

@@ -1,5 +1,6 @@
 """An executable companion to the paper "DNCs Require More Planning Steps"."""
 
+from . import openmp  # noqa: F401
 from .errors import InputError, RunsFailedError
 from .evaluation import evaluate, evaluate_baselines
 from .runs import Model, load, train, train_grid
