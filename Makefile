@@ -1,7 +1,6 @@
 PYTHON ?= python3
 PROFILE ?= published
 EXECUTOR ?= local
-TASKS ?= shortest_path
 
 # What users type reaches the commands as environment variables, so the shell never interprets it.
 unexport BUDGETS SEEDS PARAMETERS
@@ -24,8 +23,8 @@ book: $(READY)
 	@$(BOOK)
 
 train: $(READY)
-	@$(BIN)/python -m dnc_src train $(TASKS) --profile="$$PROFILE" --budget="$${DNC_BUDGETS:-10, n}" \
-		--seed="$${DNC_SEEDS:-0}" --executor="$$EXECUTOR" --ignore-shipped
+	@$(BIN)/python -m dnc_src train $(TASKS) --book --profile="$$PROFILE" --budget="$$DNC_BUDGETS" \
+		--seed="$$DNC_SEEDS" --executor="$$EXECUTOR" --ignore-shipped
 
 test: $(READY)
 	$(BIN)/ruff check .

@@ -3,19 +3,25 @@ root: index
 parts:
   - caption: The paper, tested
     chapters:
-      - file: 01_fig01_generalisation
-      - file: 02_fig02_more_steps_at_test
-      - file: 03_fig03_accuracy_by_planning
-      - file: 04_fig04_needed_steps
-      - file: 05_fig05_more_memory
-      - file: 20_tab01_curriculum
+      - glob: "0*_fig*"
+      - glob: "1*_fig*"
+      - glob: "2*_tab*"
+  - caption: Further tests
+    chapters:
+      - file: 22_conditions
+      - file: 23_controls
+  - caption: Try it
+    chapters:
+      - glob: "5*"
   - caption: Method
     chapters:
       - file: 30_the_dnc
       - file: departures
+      - file: 35_costs
       - file: 40_speed
   - caption: Manual
     chapters:
       - file: running
+      - file: extending
       - file: reference
       - file: CHANGELOG

@@ -8,7 +8,8 @@ import torch
 import torch.nn.functional as F
 
 from dnc_src.episodes import answer_loss, episode_lengths, planning_steps
-from dnc_src.model import DNC, Architecture
+from dnc_src.model import DNC
+from dnc_src.processor import Architecture
 from dnc_src.scoring import score
 from dnc_src.settings import Settings
 from dnc_src.tasks import TASKS

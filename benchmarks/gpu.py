@@ -13,7 +13,7 @@ import torch
 
 import dnc_src
 from dnc_src.episodes import answer_loss, planning_steps
-from dnc_src.model import default_device
+from dnc_src.processor import default_device
 from dnc_src.scoring import score
 
 from . import cases

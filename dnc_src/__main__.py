@@ -6,9 +6,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import InputError, Model, RunsFailedError, evaluate, load, train_grid
+from . import InputError, Model, RunsFailedError, evaluate, get_profile, load, read_graph, train_grid
 from .assignments import parse_assignments
-from .graph_files import read_graph
 
 
 def _numbers(text: str) -> list[int]:
@@ -22,7 +21,9 @@ def _parser() -> argparse.ArgumentParser:
     def command(run: Any, profile: str) -> argparse.ArgumentParser:
         new = commands.add_parser(run.__name__.strip("_"), help=run.__doc__, description=run.__doc__)
         new.set_defaults(run=run)
-        new.add_argument("--profile", default=profile, help="smoke, quick, published or paper (default: %(default)s)")
+        new.add_argument(
+            "--profile", default=profile, help="smoke, quick, published, unshared or paper (default: %(default)s)"
+        )
         new.add_argument("--processor", default="dnc")
         new.add_argument(
             "--set",
@@ -34,9 +35,10 @@ def _parser() -> argparse.ArgumentParser:
         return new
 
     train = command(_train, "quick")
-    train.add_argument("task", nargs="+", help="shortest_path, mincut or both")
-    train.add_argument("--budget", default="n", help="one or more, such as '10, n'")
-    train.add_argument("--seed", type=_numbers, default=[0], help="one or more, such as '0, 1, 2'")
+    train.add_argument("task", nargs="*", help="shortest_path, mincut or both")
+    train.add_argument("--budget", help="one or more, such as '10, n' (default: n)")
+    train.add_argument("--seed", type=_numbers, help="one or more, such as '0, 1, 2' (default: 0)")
+    train.add_argument("--book", action="store_true", help="default to the tasks, budgets and seeds that the book uses")
     train.add_argument("--executor", default="local", help="local or slurm")
     train.add_argument("--workers", type=int, help="local runs at a time (default: one per core)")
     train.add_argument("--slurm", action="append", default=[], metavar="NAME=VALUE", help="such as time=600")
@@ -52,6 +54,10 @@ def _parser() -> argparse.ArgumentParser:
     solve.add_argument("--source")
     solve.add_argument("--target")
     solve.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether a table has a header row")
+    solve.add_argument("--undirected", action="store_true", help="ignore the directions in a GraphML or GML file")
+    solve.add_argument(
+        "--plot", nargs="?", const="answer.png", type=Path, metavar="FILE", help="draw the answer, as PNG, SVG or PDF"
+    )
     for each in measure, solve:
         each.add_argument("--budget", default="n", help="the budget that the model was trained with")
         each.add_argument("--seed", type=int, default=0, help="the seed that the model was trained with")
@@ -64,9 +70,9 @@ def _parser() -> argparse.ArgumentParser:
 def _train(options: argparse.Namespace) -> None:
     """Train, resume or reuse runs, and print their folders."""
     models = train_grid(
-        options.task,
-        options.budget,
-        options.seed,
+        options.task or (list(get_profile(options.profile).budgets) if options.book else []),
+        options.budget or (None if options.book else "n"),
+        options.seed or (None if options.book else 0),
         options.profile,
         options.processor,
         executor=options.executor,
@@ -82,7 +88,6 @@ def _load(options: argparse.Namespace) -> tuple[Model, dict[str, Any]]:
     model = load(
         options.task, options.budget, options.seed, options.profile, options.processor, **parse_assignments(options.set)
     )
-    print(f"model: {model.settings}, profile {options.profile}", file=sys.stderr)
     return model, {"cells": options.cells, "temperature": options.temperature, "budget": options.test_budget}
 
 
@@ -97,13 +102,19 @@ def _evaluate(options: argparse.Namespace) -> None:
 def _solve(options: argparse.Namespace) -> None:
     """Print a model's answer for a graph file, and whether it is right."""
     model, running = _load(options)
-    answer = model.solve(read_graph(options.file, options.header), options.source, options.target, **running)
+    graph = read_graph(options.file, options.header)
+    graph = graph.to_undirected() if options.undirected else graph
+    answer = model.solve(graph, options.source, options.target, **running)
+    print(f"model: {model.settings}, profile {options.profile}", file=sys.stderr)
 
     def spelled(edges: list[Any]) -> str:
         return ", ".join(" - ".join("(no node)" if node is None else node for node in edge) for edge in edges)
 
     print(f"answer: {spelled(answer.edges)}{'' if answer.ended else ' (with no terminator)'}")
     print("right" if answer.correct else f"wrong; a right answer is: {spelled(answer.exact)}")
+    if options.plot:
+        answer.save_plot(options.plot)
+        print(f"drawn in {options.plot}", file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -79,6 +79,10 @@ class Budget:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def is_random(self) -> bool:
+        return "randint" in self.text
+
     def steps(self, edges: int, nodes: int, rng: np.random.Generator) -> int:
         def randint(low: float, high: float) -> float:
             return float(rng.integers(math.ceil(low), math.floor(high), endpoint=True))

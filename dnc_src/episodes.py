@@ -1,20 +1,24 @@
 """Problems as episodes (description, query, planning, answer): the training loss and free-running answers."""
 
 from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from .budget import Budget
-from .model import DNC
+from .processor import Processor
 from .tasks import Edge, Problem
 from .tokens import ANSWER, BLANK, DESCRIBE, END, PLAN, QUERY, Tokens
-from .unroll import Unroll, to_device
+from .unroll import to_device
 
 
 def planning_steps(problems: Sequence[Problem], budget: Budget, rng: np.random.Generator) -> np.ndarray:
-    return np.array([budget.steps(len(problem.edges), problem.nodes, rng) for problem in problems])
+    steps = partial(budget.steps, rng=rng)
+    of_size = steps if budget.is_random else cache(steps)
+    return np.array([of_size(len(problem.edges), problem.nodes) for problem in problems])
 
 
 def episode_lengths(problems: Sequence[Problem], planning: np.ndarray) -> np.ndarray:
@@ -39,7 +43,12 @@ def answer_step(previous: np.ndarray, running: np.ndarray) -> Tokens:
 
 
 def answer_loss(
-    model: DNC, problems: Sequence[Problem], planning: np.ndarray, ordered: bool, beta: float, rng: np.random.Generator
+    model: Processor,
+    problems: Sequence[Problem],
+    planning: np.ndarray,
+    ordered: bool,
+    beta: float,
+    rng: np.random.Generator,
 ) -> Tensor:
     """Cross-entropy of the answers and their terminators, summed over the problems.
 
@@ -74,7 +83,7 @@ def answer_loss(
     return torch.stack(losses).sum()
 
 
-def decode(model: DNC, state: Unroll, longest: np.ndarray) -> tuple[list[list[Edge]], np.ndarray]:
+def decode(model: Processor, state: Any, longest: np.ndarray) -> tuple[list[list[Edge]], np.ndarray]:
     """Greedy answers from a state that has finished planning, with no help from the graph.
 
     Also whether each ended, with the terminator in both halves of the output, within `longest` edges.

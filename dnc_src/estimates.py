@@ -38,11 +38,42 @@ def mean_accuracy(rows: pd.DataFrame) -> Estimate | None:
 
 
 def lead(ahead: pd.DataFrame, behind: pd.DataFrame) -> Estimate | None:
-    """The difference in mean accuracy. Shared graphs are treated as independent, which widens the interval."""
+    """The difference in mean accuracy. Shared graphs are treated as independent, which widens the interval.
+
+    Where both sides have the same seeds, they are paired: a seed fixes the start values and the training graphs.
+    """
     if ahead.empty or behind.empty:
         return None
     (first, first_radius), (second, second_radius) = _by_seed(ahead), _by_seed(behind)
-    return over_seeds((first - second).tolist(), float(np.hypot(first_radius, second_radius)))
+    if first.index.equals(second.index):
+        return over_seeds((first - second).tolist(), float(np.hypot(first_radius, second_radius)))
+    return difference(over_seeds(first.tolist(), first_radius), over_seeds(second.tolist(), second_radius))
+
+
+def difference(first: Estimate | None, second: Estimate | None) -> Estimate | None:
+    """Of independent estimates."""
+    if first is None or second is None:
+        return None
+    value = first.value - second.value
+    below = np.hypot(first.value - first.low, second.high - second.value)
+    above = np.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(value, float(value - below), float(value + above))
+
+
+def mean_of(rows: pd.DataFrame, column: str, weights: pd.Series | float = 1.0) -> Estimate | None:
+    """Each seed's mean of `weights` times a column that has `low` and `high` ends, whose errors are taken to add up."""
+    if rows.empty:
+        return None
+    value, *ends = (rows[name] * weights for name in (column, "low", "high"))
+    below, above = (value - np.minimum(*ends)).mean(), (np.maximum(*ends) - value).mean()
+    return over_seeds(value.groupby(rows.seed).mean().tolist(), below, above)
+
+
+def slope(rows: pd.DataFrame, column: str) -> Estimate | None:
+    """The least-squares change of a column for each edge more. A seed needs two sizes."""
+    rows = rows[rows.groupby("seed").edges.transform("nunique") > 1]
+    centred = rows.edges - rows.groupby("seed").edges.transform("mean")
+    return mean_of(rows, column, centred / (centred**2).groupby(rows.seed).transform("mean"))
 
 
 def retained_share(before: pd.DataFrame, after: pd.DataFrame) -> Estimate | None:

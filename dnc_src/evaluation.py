@@ -1,26 +1,26 @@
 """Accuracy of models and baselines on fresh graphs, as tidy tables with 95% intervals."""
 
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from . import measurements, store
+from . import measurements, problem_sets, store
 from .budget import Budget, parse_budgets
 from .episodes import planning_steps
 from .errors import InputError, require_count
-from .model import check_memory_settings
+from .problem_sets import ProblemSet, Sizes
+from .processor import check_memory_settings
 from .runs import Model
 from .scoring import score
 from .tasks import Problem
 
-MAX_EPISODES = 100_000
-_SIZES, _LESSONS, _BUDGETS, _BASELINES = range(2, 6)  # random streams that training never uses
+_BUDGETS, _BASELINES = 4, 5  # random streams that training and sampling never use
 _Z = 1.959964
-
-Sizes = int | Iterable[int] | None
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
@@ -29,32 +29,36 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
     return max(0.0, centre - radius), min(1.0, centre + radius)
 
 
-def _summary(outcomes: np.ndarray) -> dict[str, Any]:
-    low, high = wilson_interval(int(outcomes.sum()), len(outcomes))
-    return {"accuracy": outcomes.mean(), "low": low, "high": high, "episodes": len(outcomes)}
+def summary(outcomes: np.ndarray) -> dict[str, Any]:
+    successes, episodes = int(outcomes.sum()), len(outcomes)
+    low, high = wilson_interval(successes, episodes)
+    return {"accuracy": successes / episodes, "low": low, "high": high, "episodes": episodes}
 
 
-def _problem_sets(
-    model: Model, edges: Sizes, lesson: int | None, sampling: str | None, episodes: int, graph_seed: int
-) -> Iterator[tuple[dict[str, Any], list[Problem]]]:
-    """The same graphs for every model with as many labels. They may have several right answers."""
+def _per_episode(outcomes: np.ndarray, lengths: np.ndarray, keep: bool) -> dict[str, np.ndarray]:
+    return {"outcomes": outcomes, "lengths": lengths} if keep else {}
+
+
+def _answer_lengths(problems: list[Problem]) -> np.ndarray:
+    return np.array([len(problem.answer) for problem in problems])
+
+
+def _sets(
+    model: Model,
+    edges: Sizes,
+    lesson: int | None,
+    graph: nx.Graph | None,
+    sampling: str | None,
+    episodes: int,
+    graph_seed: int,
+) -> Iterator[ProblemSet]:
     task, labels = model.task, model.settings.architecture.labels
-    episodes = require_count("episodes", episodes, 1, MAX_EPISODES)
     require_count("graph_seed", graph_seed, 0, 2**32 - 1)
-    if edges is None:
-        number = require_count("lesson", len(task.lessons) if lesson is None else lesson, 1, len(task.lessons))
-        column, stream, lessons = "lesson", _LESSONS, [(number, task.lessons[number - 1])]
-    elif lesson is None:
-        sizes = edges if isinstance(edges, Iterable) and not isinstance(edges, str) else [edges]
-        column, stream, lessons = "edges", _SIZES, [(size, task.lesson_with(size, labels)) for size in sizes]
-    else:
-        raise InputError("give edges or a lesson, not both")
-    sampling = sampling or task.samplings[0 if edges is None else -1]
-    if sampling not in task.samplings:
-        raise InputError(f"{task.title} samples queries as {' or '.join(task.samplings)}, not {sampling!r}")
-    for number, each in tqdm(lessons, desc=f"measuring {model.settings}", delay=2, leave=False):
-        problems = task.sample(each, episodes, labels, np.random.default_rng([stream, graph_seed, number]), sampling)
-        yield {column: int(number), "sampling": sampling}, problems
+    if graph is None:
+        return problem_sets.sampled(task, labels, edges, lesson, sampling, episodes, graph_seed)
+    if edges is not None or lesson is not None:
+        raise InputError("give a graph, or edges or a lesson, not both")
+    return problem_sets.all_pairs(task, labels, graph, graph_seed)
 
 
 def evaluate(
@@ -62,6 +66,7 @@ def evaluate(
     edges: Sizes = None,
     *,
     lesson: int | None = None,
+    graph: nx.Graph | None = None,
     cells: int | None = None,
     temperature: float = 1.0,
     budget: str | int | Iterable[str | int] | None = None,
@@ -72,19 +77,22 @@ def evaluate(
 ) -> pd.DataFrame:
     """A row for each size and budget; without `edges`, for a lesson (the last by default).
 
+    With a `graph`, the problems are all its pairs of nodes, and there is a row for each length of answer.
     Several budgets, such as `range(0, 300, 5)`, share their graphs and their planning steps.
     Sizes draw the path length first and lessons draw pairs uniformly, unless `sampling` says otherwise.
-    `keep_outcomes` adds a column with an array of each episode's result.
+    `keep_outcomes` adds columns with arrays of each episode's result and length of answer.
     """
     settings = model.settings
     cells = settings.architecture.cells if cells is None else cells
     check_memory_settings(cells, temperature)
     budgets: list[Budget] = [model.budget] if budget is None else parse_budgets(budget)
-    weights = store.checksum(model.network.state_dict(), settings.task, model.network.backend or "")
+    weights = store.checksum(
+        model.network.state_dict(), settings.task, settings.fingerprint, model.network.backend or ""
+    )
     run = {"task": settings.task, "trained_budget": settings.budget, "seed": settings.seed}
     memory = {"cells": int(cells), "temperature": float(temperature)}
-    rows = []
-    for graphs, problems in _problem_sets(model, edges, lesson, sampling, episodes, graph_seed):
+    sets, rows = _sets(model, edges, lesson, graph, sampling, episodes, graph_seed), []
+    for graphs, problems in tqdm(sets, desc=f"measuring {settings}", unit=" sizes", delay=2, leave=False):
         planning = np.array(
             [planning_steps(problems, each, np.random.default_rng([_BUDGETS, graph_seed])) for each in budgets]
         )
@@ -92,14 +100,15 @@ def evaluate(
         descriptions = [run | graphs | memory | {"budget": each.text} for each in budgets]
         outcomes = {i: known for i, key in enumerate(keys) if (known := measurements.recall(key)) is not None}
         if missing := [i for i in range(len(keys)) if i not in outcomes]:
+            start = time.monotonic()
             fresh = score(model.network, model.task, problems, planning[missing], cells, temperature)
+            cost = {"run": settings.name, "seconds": round((time.monotonic() - start) / len(missing), 3)}
             for i, measured in zip(missing, fresh, strict=True):
-                measurements.remember(keys[i], measured, descriptions[i] | {"run": settings.name})
+                measurements.remember(keys[i], measured, descriptions[i] | cost)
                 outcomes[i] = measured
+        lengths = _answer_lengths(problems)
         for i, description in enumerate(descriptions):
-            rows.append(
-                graphs | _summary(outcomes[i]) | description | ({"outcomes": outcomes[i]} if keep_outcomes else {})
-            )
+            rows.append(graphs | summary(outcomes[i]) | description | _per_episode(outcomes[i], lengths, keep_outcomes))
     return pd.DataFrame(rows)
 
 
@@ -108,15 +117,18 @@ def evaluate_baselines(
     edges: Sizes = None,
     *,
     lesson: int | None = None,
+    graph: nx.Graph | None = None,
     episodes: int = 500,
     sampling: str | None = None,
     graph_seed: int = 0,
+    keep_outcomes: bool = False,
 ) -> pd.DataFrame:
     """The task's no-learning baselines on the graphs that `evaluate` gives this model."""
-    rows = []
-    for graphs, problems in _problem_sets(model, edges, lesson, sampling, episodes, graph_seed):
-        for name, baseline in model.task.baselines.items():
+    rows, task = [], model.task
+    for graphs, problems in _sets(model, edges, lesson, graph, sampling, episodes, graph_seed):
+        for name, baseline in task.baselines.items():
             rng = np.random.default_rng([_BASELINES, graph_seed])
-            outcomes = np.array([model.task.is_correct(problem, baseline(problem, rng)) for problem in problems])
-            rows.append(graphs | _summary(outcomes) | {"baseline": name})
+            outcomes = np.array([task.is_correct(problem, baseline(problem, rng)) for problem in problems])
+            kept = _per_episode(outcomes, _answer_lengths(problems), keep_outcomes)
+            rows.append(graphs | summary(outcomes) | {"baseline": name} | kept)
     return pd.DataFrame(rows)

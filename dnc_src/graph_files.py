@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections import Counter
 from pathlib import Path
 from warnings import warn
@@ -14,7 +15,9 @@ from .errors import InputError
 MAX_BYTES = 5_000_000  # far more than any graph that fits the labels
 
 
-def read_graph(path: Path, header: bool | None = None) -> nx.Graph:
+def read_graph(file: str | os.PathLike[str], header: bool | None = None) -> nx.Graph:
+    """`header` says whether a table's first row is one; by default that follows from the names in it."""
+    path = Path(file)
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
     try:
@@ -56,4 +59,7 @@ def _from_rows(rows: dict[int, list[str]], header: bool | None) -> nx.Graph:
             raise InputError(f"line {line} does not start with two node names: {row[:3]}")
     if any(any(row[2:]) for row in rows.values()):
         warn("only the first two columns are read: they are an edge's ends", stacklevel=3)
-    return nx.MultiGraph([tuple(row[:2]) for row in rows.values()])
+    graph = nx.Graph([tuple(row[:2]) for row in rows.values()])
+    if repeated := len(rows) - graph.number_of_edges():
+        warn(f"{repeated} rows repeat an earlier edge, which counts once", stacklevel=3)
+    return graph

@@ -16,13 +16,14 @@ from typing import Any
 import torch
 
 from .errors import InputError, RunsFailedError, require_count
-from .model import default_device
 from .paths import CHECKOUT, build_folder
+from .processor import default_device
 from .progress import Bar, Progress, Status, Workload
 from .settings import Settings
 from .training import Trainer, train_run, using_threads
 
 EXECUTORS = "local", "slurm"
+_WORTH_PROCESSES = 10  # seconds of training; each process takes a few to start
 _GPU_BYTES_A_RUN = 12 << 30  # autograd keeps several link matrices for every step of a batch
 
 
@@ -33,7 +34,7 @@ def estimate_seconds(settings: Settings) -> float:
         trainer.progress.lesson = len(trainer.task.lessons)
         trainer.update()  # loads the kernels
         trainer.progress.sequence_steps, start = 0, time.monotonic()
-        while time.monotonic() - start < 0.3:
+        while time.monotonic() - start < 0.3 and trainer.progress.update < 5:
             trainer.update()
         seconds_per_step = (time.monotonic() - start) / trainer.progress.sequence_steps
     return seconds_per_step * Workload(settings).steps_left(Progress())
@@ -47,13 +48,17 @@ def train_runs(
         raise InputError(f"unknown executor {executor!r}; choose {' or '.join(EXECUTORS)}")
     if not runs:
         return
+    if executor == "slurm" and any(run.fingerprint for run in runs):
+        raise InputError("Slurm jobs know only the package's own tasks and processors; train this one locally")
     seconds = {run: estimate_seconds(run) for run in runs}
     torch.cuda.empty_cache()
     where = "this GPU" if default_device().type == "cuda" else "one core of this machine"
     for run, cost in seconds.items():
         print(f"{run}: about {cost / 60:,.1f} minutes from scratch on {where}", file=sys.stderr)
     longest_first = sorted(seconds, key=lambda run: -seconds[run])
-    workers = require_count("workers", _default_workers() if workers is None else workers, 1, 1024)
+    if workers is None:
+        workers = 1 if sum(seconds.values()) < _WORTH_PROCESSES else _default_workers()
+    workers = require_count("workers", workers, 1, 1024)
     outcomes = _on_slurm(longest_first, slurm or {}) if executor == "slurm" else _locally(longest_first, workers)
     if failures := [f"{run}: {error}" for run, error in zip(longest_first, outcomes, strict=True) if error]:
         raise RunsFailedError(f"{len(failures)} of {len(seconds)} runs failed. " + "; ".join(failures))
@@ -69,11 +74,21 @@ def _last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
 
 
+def _failure_of(run: Settings, bar: Bar) -> str | None:
+    try:
+        train_run(run, partial(bar.show, run))
+    except (InputError, FloatingPointError, OSError) as error:
+        return str(error)
+    return None
+
+
 def _locally(runs: list[Settings], workers: int) -> list[str | None]:
     with closing(Bar(runs)) as bar:
         if len(runs) == 1:
             train_run(runs[0], partial(bar.show, runs[0]))
             return [None]
+        if workers == 1 or any(run.fingerprint for run in runs):  # only this process knows a user's classes
+            return [_failure_of(run, bar) for run in runs]
 
         workers = min(workers, len(runs))
         environment = os.environ | {

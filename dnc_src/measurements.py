@@ -60,6 +60,16 @@ def remember(key: str, outcomes: np.ndarray, description: dict[str, Any]) -> Non
     write_atomically(local_folder() / f"{key}.json", json.dumps(record).encode())
 
 
+def seconds_left() -> float | None:
+    """To measure afresh all that is shipped, at this machine's pace so far. None if other models are in use."""
+    done, theirs = {record["key"]: record["seconds"] for record in fresh()}, shipped()
+    shared = done.keys() & theirs.keys()
+    if 2 * len(shared) < len(done):
+        return None
+    pace = (1 + sum(done[key] for key in shared)) / (1 + sum(float(theirs[key]["seconds"]) for key in shared))
+    return pace * sum(float(theirs[key]["seconds"]) for key in theirs.keys() - shared)
+
+
 def fresh() -> list[dict[str, Any]]:
     paths = local_folder().glob("*.json")
     return [json.loads(path.read_bytes()) for path in paths if path.stat().st_mtime >= _fresh_since()]

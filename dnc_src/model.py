@@ -1,53 +1,25 @@
 """The DNC: its weights, their start values, and the layers around the recurrent part."""
 
 import os
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .errors import InputError, require_count, require_number
+from .errors import InputError
 from .fused.unroll import FusedUnroll
 from .interface import interface_sizes, split_interface
+from .processor import Architecture, Processor, check_memory_settings
 from .tokens import PHASES, Tokens
 from .unroll import Controller, PlainUnroll, Unroll, to_device
 
-MAX_CELLS = 5_000  # the link matrix of one episode then takes 100 MB
 BACKENDS = "fused", "plain", "compiled"
 
 
-@dataclass(frozen=True)
-class Architecture:
-    labels: int
-    cells: int  # in training; trained weights run with any number
-    width: int
-    heads: int
-    units: int
-    forget_bias: float = 1.0  # stored runs leave defaults out, so a default must never change
-
-    def __post_init__(self) -> None:
-        for name, limit in ("labels", 2048), ("cells", MAX_CELLS), ("width", 2048), ("heads", 16), ("units", 4096):
-            require_count(name, getattr(self, name), 1, limit)
-        object.__setattr__(self, "forget_bias", require_number("forget_bias", self.forget_bias, -20, 20))
-
-
-def default_device() -> torch.device:
-    return torch.device(os.environ.get("DNC_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu"))
-
-
-def check_memory_settings(cells: int, temperature: float) -> None:
-    require_count("cells", cells, 1, MAX_CELLS)
-    require_number("temperature", temperature, 0.01, 100)
-
-
-class DNC(nn.Module):
-    """`start` a state, then `advance` it through tokens; answer steps return logits for two labels."""
-
+class DNC(Processor):
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
-        super().__init__()
-        self.architecture = architecture
+        super().__init__(architecture)
         self.backend = os.environ.get("DNC_BACKEND")  # None: fused on a CPU, plain elsewhere
         labels, width, heads, units = architecture.labels, architecture.width, architecture.heads, architecture.units
         features, interface = units + heads * width, sum(interface_sizes(heads, width))
@@ -64,17 +36,17 @@ class DNC(nn.Module):
         self.features_to_output = matrix(features, 2 * (labels + 1), 1.0)
         self.gates_bias = nn.Parameter(torch.zeros(len(PHASES), 4 * units))
         self.interface_bias = nn.Parameter(torch.zeros(len(PHASES), interface))
-        self._start_by_storing_edges()
+        self.start_by_storing_edges()
 
     @torch.no_grad()
-    def _start_by_storing_edges(self) -> None:
+    def start_by_storing_edges(self) -> None:
         """Start near 'write each edge to a new cell, read by content'. From neutral values training stalls."""
         shape = self.architecture
         self.gates_bias[:, : shape.units] = shape.forget_bias
         bias = split_interface(self.interface_bias, shape.heads, shape.width)
         bias.allocation_gate.fill_(4)
         bias.free_gates.fill_(-5)
-        bias.write_gate[:, 0] = torch.tensor([3, 0, -3, -3])
+        bias.write_gate[:, 0] = torch.tensor([3, 0, shape.write_bias, shape.write_bias])
         bias.read_modes[..., 1] = 3
         from_labels = split_interface(self.labels_to_interface, shape.heads, shape.width)
         from_labels.write_vector.add_(0.7 * torch.eye(shape.labels, shape.width).repeat(2, 1))
@@ -86,7 +58,6 @@ class DNC(nn.Module):
     def start(
         self, batch: int, steps: np.ndarray | None = None, cells: int | None = None, temperature: float = 1.0
     ) -> Unroll:
-        """Empty memories for `batch` episodes. Gradients need `steps`, the most that each will run."""
         shape = self.architecture
         cells = shape.cells if cells is None else cells
         check_memory_settings(cells, temperature)
@@ -104,7 +75,6 @@ class DNC(nn.Module):
         return PlainUnroll(weights, batch, cells, temperature, compiled=backend == "compiled")
 
     def advance(self, state: Unroll, tokens: Tokens) -> Tensor:
-        """Logits (answer steps, 2, labels + 1), one sequence's steps after another's."""
         classes = self.architecture.labels + 1
         if tokens.values.size and not (tokens.values.min() >= 0 and (tokens.values < [classes, classes, 4]).all()):
             raise InputError(f"a token is two labels from 0 to {classes - 1} and a phase from 0 to 3")
@@ -113,3 +83,9 @@ class DNC(nn.Module):
         shown = to_device(rows[tokens.answering][:, :2], features)
         output = features @ self.features_to_output + F.embedding(shown, self._label_rows(self.labels_to_output)).sum(1)
         return output.unflatten(1, (2, classes)) * (self.architecture.labels**0.5 / 4)
+
+    def fork(self, state: Unroll) -> Unroll:
+        return state.fork()
+
+    def weightings(self, state: Unroll) -> tuple[Tensor, Tensor, Tensor]:
+        return state.weightings()

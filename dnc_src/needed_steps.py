@@ -16,7 +16,9 @@ def needed_steps(planning: pd.DataFrame) -> pd.DataFrame:
 
     `needed` is NaN where the peak is not clearly above the weakest baseline.
     """
-    floor = planning[planning.baseline.notna()].groupby("edges").high.min()
+    floor = (
+        planning[planning.baseline.notna()].groupby("edges").high.min().reindex(planning.edges.unique(), fill_value=0)
+    )
     rng, found = np.random.default_rng(0), []
     for _, rows in planning.sort_values("p").groupby(["trained_budget", "seed", "edges"]):
         steps, outcomes = rows.p.to_numpy(), np.array(rows.outcomes.tolist())  # (steps, episodes)

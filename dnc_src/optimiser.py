@@ -1,11 +1,15 @@
-"""Muon on the matrices and Adam on the biases, with their state as named tensors."""
+"""Muon on the matrices, and Adam on the biases and on the orbits of `symmetry`, with their state as named tensors."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from .settings import Recipe
+from .processor import Processor
+from .recipe import Recipe
+from .soap import soap_direction, start_soap
+from .symmetry import orbits, parts_of
 
 MAX_GRADIENT_NORM = 1.0
 _MOMENTUM = 0.95
@@ -28,20 +32,50 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 
 class Optimiser:
-    def __init__(self, model: nn.Module, recipe: Recipe) -> None:
+    def __init__(self, model: Processor, recipe: Recipe) -> None:
         self.recipe, self.parameters = recipe, dict(model.named_parameters())
-        self.biases = {name: bias for name, bias in self.parameters.items() if name.endswith("bias")}
-        self.momenta = {name: torch.zeros_like(p) for name, p in self.parameters.items() if name not in self.biases}
-        self.adam = torch.optim.Adam(self.biases.values(), betas=(0.9, 0.99))
+        biases = {name: bias for name, bias in self.parameters.items() if name.endswith("bias") or bias.ndim != 2}
+        matrices = {name: p for name, p in self.parameters.items() if name not in biases and recipe.learning_rate}
+        self.momenta = {name: torch.zeros_like(p) for name, p in matrices.items()}
+        self.orbits = orbits(model) if recipe.symmetric_rate else {}
+        self.moves = {name: each.scale.new_zeros(each.slots) for name, each in self.orbits.items()}
+        self.under_adam = biases | {f"{name}.orbits": move for name, move in self.moves.items()}
+        groups = [{"params": list(tensors.values())} for tensors in (biases, self.moves)]
+        self.adam = torch.optim.Adam(groups, betas=(0.9, 0.99))
+        self.layers: dict[str, list[str]] = {}
+        for name in self.orbits if recipe.soap else ():
+            self.layers.setdefault(parts_of(name)[1], []).append(name)
+        self.soaps = {layer: start_soap(torch.cat(self._tables(layer, self.moves))) for layer in self.layers}
+
+    def _tables(self, layer: str, values: dict[str, Tensor]) -> list[Tensor]:
+        return [self.orbits[name].as_table(values[name]) for name in self.layers[layer]]
+
+    def _move_by_soap(self, rate: float) -> None:
+        """All that feeds a layer is one matrix. Adam then finds no gradient, and leaves the moves alone."""
+        gradients: dict[str, Any] = {name: move.grad for name, move in self.moves.items()}
+        for layer, names in self.layers.items():
+            tables = self._tables(layer, gradients)
+            directions = soap_direction(self.soaps[layer], torch.cat(tables)).split(list(map(len, tables)))
+            for name, direction in zip(names, directions, strict=True):
+                self.moves[name].copy_(-rate * self.orbits[name].from_table(direction)).grad = None
 
     @torch.no_grad()
     def step(self, rate_factor: float, loss: float) -> bool:
         """Apply and clear the gradients. If they or the loss are not finite, only clear them and return False."""
-        finite = math.isfinite(loss + nn.utils.clip_grad_norm_(self.parameters.values(), MAX_GRADIENT_NORM).item())
+        for name, move in self.moves.items():
+            if (gradient := self.parameters[name].grad) is not None:
+                move.zero_().grad = self.orbits[name].totals(gradient)
+        norms = (nn.utils.clip_grad_norm_(each.values(), MAX_GRADIENT_NORM) for each in (self.parameters, self.moves))
+        finite = math.isfinite(loss + sum(map(float, norms)))
         rate = self.recipe.learning_rate * rate_factor
         if finite:
             self.adam.param_groups[0]["lr"] = 2 * rate
+            self.adam.param_groups[1]["lr"] = self.recipe.symmetric_rate * rate_factor
+            if self.recipe.soap:
+                self._move_by_soap(self.recipe.symmetric_rate * rate_factor)
             self.adam.step()
+            for name, move in self.moves.items():
+                self.parameters[name].add_(self.orbits[name].spread(move))
         for name, parameter in self.parameters.items():
             if finite and name in self.momenta and parameter.grad is not None:
                 momentum = self.momenta[name].lerp_(parameter.grad, 1 - _MOMENTUM)
@@ -52,12 +86,17 @@ class Optimiser:
         return finite
 
     def state(self) -> dict[str, Tensor]:
-        adam = {f"{name}.{key}": x for name, bias in self.biases.items() for key, x in self.adam.state[bias].items()}
-        return adam | {f"{name}.momentum": momentum for name, momentum in self.momenta.items()}
+        adam = {f"{name}.{key}": x for name, p in self.under_adam.items() for key, x in self.adam.state[p].items()}
+        soap = {f"{layer}.{key}": x for layer, state in self.soaps.items() for key, x in state.items()}
+        return adam | soap | {f"{name}.momentum": momentum for name, momentum in self.momenta.items()}
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         for name, momentum in self.momenta.items():
             momentum.copy_(tensors[f"{name}.momentum"])
+        for layer, soap in self.soaps.items():
+            for key, x in soap.items():
+                x.copy_(tensors[f"{layer}.{key}"])
         keys = "step", "exp_avg", "exp_avg_sq"
-        state = {i: {key: tensors[f"{name}.{key}"] for key in keys} for i, name in enumerate(self.biases)}
+        stepped = [(i, name) for i, name in enumerate(self.under_adam) if f"{name}.step" in tensors]
+        state = {i: {key: tensors[f"{name}.{key}"] for key in keys} for i, name in stepped}
         self.adam.load_state_dict(self.adam.state_dict() | {"state": state})

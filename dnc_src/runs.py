@@ -1,6 +1,5 @@
 """Trained models: load one, or train whatever is missing."""
 
-import itertools
 import os
 from collections.abc import Hashable, Sequence
 from functools import cached_property
@@ -11,13 +10,15 @@ import networkx as nx
 import pandas as pd
 
 from . import store
-from .budget import Budget, parse_budgets
+from .budget import Budget
 from .errors import InputError
 from .jobs import train_runs
-from .model import DNC, default_device
-from .settings import Settings
+from .processor import default_device
+from .registry import new_network
+from .settings import Settings, grid
 from .solving import Answer, solve
 from .tasks import get_task
+from .weights import unpack_weights
 
 
 class Model:
@@ -27,14 +28,20 @@ class Model:
         self.folder = Path(folder)
         if not (self.folder / store.WEIGHTS).is_file():
             raise InputError(f"{self.folder} holds no finished run")
-        self.settings, weights, self.trained_on = store.read(self.folder / store.WEIGHTS, expected)
+        stored = store.read(self.folder / store.WEIGHTS, expected)
+        self.settings, self.trained_on = stored.settings, stored.notes
         self.task, self.budget = get_task(self.settings.task), Budget.parse(self.settings.budget)
-        self.network = DNC(self.settings.architecture)
-        self.network.load_state_dict(weights)
+        self.network = new_network(self.settings.processor, self.settings.architecture)
+        unpack_weights(self.network, stored)
         self.network.to(default_device())
 
     def __repr__(self) -> str:
         return f"<Model: {self.settings}>"
+
+    @cached_property
+    def start(self) -> "Model | None":
+        """The run whose weights this one started from."""
+        return _open(self.settings.start, "same") if self.settings.start else None
 
     @cached_property
     def log(self) -> pd.DataFrame:
@@ -54,7 +61,8 @@ class Model:
     ) -> Answer:
         """Answer for any networkx graph. `seed` draws the nodes' labels and the order of the edges."""
         planning = self.budget if budget is None else Budget.parse(budget)
-        return solve(self.network, self.task, graph, source, target, cells, temperature, planning, seed)
+        title = f"p = {planning}" if planning == self.budget else f"p = {self.budget}, run at p = {planning}"
+        return solve(self.network, self.task, graph, (source, target), cells, temperature, planning, seed, title)
 
 
 def _open(settings: Settings, profile: str) -> Model:
@@ -85,8 +93,8 @@ def train(
 
 def train_grid(
     tasks: str | Sequence[str],
-    budgets: str | int | Sequence[str | int],
-    seeds: int | Sequence[int] = 0,
+    budgets: str | int | Sequence[str | int] | None,
+    seeds: int | Sequence[int] | None = 0,
     profile: str = "quick",
     processor: str = "dnc",
     *,
@@ -96,16 +104,12 @@ def train_grid(
     reuse_shipped: bool = True,
     **changes: Any,
 ) -> list[Model]:
-    """Every combination of task, budget and seed. Missing runs are spread over local cores or Slurm."""
-    grid = itertools.product(
-        [tasks] if isinstance(tasks, str) else tasks,
-        parse_budgets(budgets),
-        seeds if isinstance(seeds, list | tuple | range) else [seeds],
-    )
-    runs = list(
-        dict.fromkeys(Settings.of(task, budget, seed, profile, processor, **changes) for task, budget, seed in grid)
-    )
-    if not runs:
-        raise InputError("give at least one task and one seed")
-    train_runs([run for run in runs if not store.finished_folder(run, reuse_shipped)], executor, workers, slurm)
+    """Every combination of task, budget and seed; None means the book's. Missing runs spread over cores or Slurm."""
+    runs = grid(tasks, budgets, seeds, profile, processor, **changes)
+    missing = [run for run in runs if not store.finished_folder(run, reuse_shipped)]
+    starts = dict.fromkeys(run.start for run in missing if run.start)
+    if unfinished := [start for start in starts if not store.finished_folder(start, reuse_shipped)]:
+        train_runs(unfinished + [run for run in missing if not run.start], executor, workers, slurm)
+        missing = [run for run in missing if run.start]
+    train_runs(missing, executor, workers, slurm)
     return [_open(run, profile) for run in runs]

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from .episodes import decode, prompts
-from .model import DNC
+from .processor import Processor
 from .tasks import Problem, Task
 from .tokens import BLANK, PLAN, Tokens
 
@@ -16,7 +16,7 @@ _PLANNING_AT_ONCE = 1024  # bounds the size of the token arrays
 
 @torch.no_grad()
 def score(
-    model: DNC,
+    model: Processor,
     task: Task,
     problems: Sequence[Problem],
     planning: np.ndarray,  # (budgets, problems)
@@ -42,6 +42,6 @@ def score(
             while (more := np.minimum(planning[rows, columns] - planned, _PLANNING_AT_ONCE)).any():
                 model.advance(state, Tokens(np.full((len(some), more.max(), 3), (BLANK, BLANK, PLAN)), more))
                 planned += more
-            answers, ended = decode(model, state if stop == len(planning) else state.fork(), longest)
+            answers, ended = decode(model, state if stop == len(planning) else model.fork(state), longest)
             correct[rows, columns] = ended & np.array(list(map(task.is_correct, some, answers)))
     return correct

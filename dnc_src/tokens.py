@@ -7,6 +7,7 @@ import numpy as np
 
 BLANK = END = 0  # no label in the input; the terminator in the output
 PHASES = DESCRIBE, QUERY, PLAN, ANSWER = range(4)
+PHASE_NAMES = "description", "query", "planning", "answer"
 
 
 class Tokens(NamedTuple):

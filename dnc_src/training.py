@@ -12,21 +12,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
-from . import store
+from . import folding, store
 from .budget import Budget
 from .episodes import answer_loss, episode_lengths, planning_steps
-from .model import DNC, default_device
+from .errors import InputError
 from .optimiser import Optimiser
 from .paths import write_atomically
+from .processor import MAX_CELLS, default_device
 from .progress import Progress, Status, Workload
+from .registry import new_network
 from .scoring import score
 from .settings import Settings
-from .tasks import Problem, get_task
+from .symmetry import start_symmetric
+from .tasks import TRAINING_EDGES, Problem, get_task
+from .weights import pack_weights, unpack_weights
 
 CHECKPOINT_SECONDS = 30.0
 _STEPS_AT_ONCE = 24_000  # a batch with more is differentiated in parts, which bounds the tape's size
-_MAX_SKIPS_IN_A_ROW = 10
+_SKIPS_BEFORE_GOING_BACK, _MAX_SKIPS_IN_A_ROW = 3, 10
+_LONGEST_WATCHED = 1000  # planning steps; beyond them, watching large graphs would cost as much as training
 _TRAINING, _CHECKING = range(2)  # random streams; evaluation has its own
 
 Batch = tuple[list[Problem], np.ndarray, np.random.Generator]  # with planning steps, and the generator to go on with
@@ -36,11 +42,16 @@ class Trainer:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.recipe = settings, settings.recipe
         self.task, self.budget = get_task(settings.task), Budget.parse(settings.budget)
-        self.network = DNC(settings.architecture, settings.seed).to(default_device())
+        self.network = new_network(settings.processor, settings.architecture, settings.seed).to(default_device())
+        if self.recipe.symmetric_rate:
+            start_symmetric(self.network, settings.seed, self.recipe.is_symmetric)
         self.optimiser = Optimiser(self.network, self.recipe)
         self.progress = Progress()
         self.sampling = self.recipe.sampling if self.recipe.sampling in self.task.samplings else self.task.samplings[0]
+        shape, most_nodes = settings.architecture, max(lesson.nodes[1] for lesson in self.task.lessons)
+        self.folds = self.recipe.is_symmetric and shape.width == shape.labels > folding.LABELS > most_nodes
         self.skips_in_a_row = 0
+        self.best: dict[str, Tensor] = {}  # the weights at the latest check that was its lesson's best
         self.sampler = ThreadPoolExecutor(1)
         self.upcoming: dict[tuple[int, int], Future[Batch]] = {}
 
@@ -50,7 +61,7 @@ class Trainer:
 
     def draw(self, stream: int, update: int, lesson: int, count: int, sampling: str) -> Batch:
         rng = np.random.default_rng([stream, self.settings.seed, update])
-        labels = self.settings.architecture.labels
+        labels = folding.LABELS - 1 if self.folds and stream == _TRAINING else self.settings.architecture.labels
         problems = self.task.sample(self.task.lessons[lesson - 1], count, labels, rng, sampling, stream == _TRAINING)
         return problems, planning_steps(problems, self.budget, rng), rng
 
@@ -68,7 +79,7 @@ class Trainer:
     def _rate_factor(self) -> float:
         left = 1 - self.on_last_lesson * self.progress.lesson_updates / self.recipe.final_updates
         decay = left / self.recipe.decay_share if self.recipe.decay_share else 1
-        return min(1, (self.progress.update + 1) / self.recipe.warm_up_updates, decay)
+        return min(1, (self.progress.update + 1) / self.recipe.warm_up_updates, max(0, decay))
 
     def update(self) -> None:
         progress = self.progress
@@ -76,7 +87,8 @@ class Trainer:
         lengths = episode_lengths(problems, planning)
         loss = 0.0
         for part in _parts(lengths):
-            share = answer_loss(self.network, problems[part], planning[part], self.task.ordered, self.recipe.beta, rng)
+            network = folding.Folded(self.network) if self.folds else self.network
+            share = answer_loss(network, problems[part], planning[part], self.task.ordered, self.recipe.beta, rng)
             (share / len(problems)).backward()
             loss += share.item() / len(problems)
 
@@ -86,6 +98,8 @@ class Trainer:
         else:
             progress.skipped += 1
             self.skips_in_a_row += 1
+            if self.skips_in_a_row == _SKIPS_BEFORE_GOING_BACK and self.best:
+                self.network.load_state_dict(self.best)  # over a long plan, chaotic weights overflow every gradient
             if self.skips_in_a_row >= _MAX_SKIPS_IN_A_ROW:
                 raise FloatingPointError(
                     f"the loss is not finite at update {progress.update}; the last checkpoint is kept"
@@ -98,14 +112,35 @@ class Trainer:
         problems, planning, _ = self.draw(_CHECKING, self.progress.update, lesson, self.recipe.check_episodes, sampling)
         return float(score(self.network, self.task, problems, planning[None]).mean())
 
+    def accuracy_beyond_training(self) -> float:
+        """At twice the largest training size, with twice the cells at the paper's temperature: its Figure 6b."""
+        shape, rng = self.settings.architecture, np.random.default_rng([_CHECKING, self.settings.seed])
+        if 2 * TRAINING_EDGES not in self.task.sizes(shape.labels):
+            return math.nan
+        lesson = self.task.lesson_with(2 * TRAINING_EDGES, shape.labels)
+        problems = self.task.sample(lesson, self.recipe.check_episodes, shape.labels, rng, self.task.samplings[-1])
+        try:
+            planning = planning_steps(problems, self.budget, rng)
+        except InputError:  # a budget such as 100 - n
+            return math.nan
+        if planning.max() > _LONGEST_WATCHED:
+            return math.nan
+        cells = min(2 * shape.cells, MAX_CELLS)
+        return float(score(self.network, self.task, problems, planning[None], cells, temperature=0.85).mean())
+
     def check(self) -> None:
         """When it is due, measure the current lesson, log it, and promote or finish."""
         progress, recipe, last = self.progress, self.recipe, self.on_last_lesson
         progress.finished = last and progress.lesson_updates >= recipe.final_updates
-        interval = max(recipe.check_every, recipe.final_updates // 40) if last else recipe.check_every
+        interval = max(recipe.check_every, recipe.final_updates // 8) if last else recipe.check_every
         if progress.lesson_updates % interval and not progress.finished:
             return
         progress.accuracy = self.accuracy(progress.lesson, self.sampling)
+        earlier = [row["accuracy"] for row in progress.log if row["lesson"] == progress.lesson]
+        if progress.accuracy > max(earlier, default=recipe.promote_above / 2) and not self.skips_in_a_row:
+            self.best = {name: weights.clone() for name, weights in self.network.state_dict().items()}
+        elif last and self.best and progress.accuracy < max(earlier, default=0) / 4 and not progress.finished:
+            self.network.load_state_dict(self.best)  # training has diverged
         if last:
             event = "finished" if progress.finished else "check"
         elif progress.accuracy > recipe.promote_above:
@@ -117,18 +152,23 @@ class Trainer:
         row = {name: getattr(progress, name) for name in logged} | {"event": event}
         if event != "check":
             row |= {f"last_lesson_{way}": self.accuracy(len(self.task.lessons), way) for way in self.task.samplings}
+        if last or (event != "check" and progress.lesson == len(self.task.lessons) - 1):
+            row["beyond_training"] = self.accuracy_beyond_training()
         progress.log.append(row)
         if event in ("promoted", "forced"):
             progress.lesson, progress.lesson_updates = progress.lesson + 1, 0
 
     def save_checkpoint(self, path: Path) -> None:
-        tensors = self.network.state_dict() | self.optimiser.state()
+        tensors = (
+            self.network.state_dict() | self.optimiser.state() | {f"{name}.best": x for name, x in self.best.items()}
+        )
         store.save(path, store.Stored(self.settings, tensors, dataclasses.asdict(self.progress)))
 
     def resume(self, path: Path) -> None:
         _, tensors, progress = store.read(path, self.settings)
         self.network.load_state_dict({name: tensors[name] for name in self.network.state_dict()})
         self.optimiser.restore(tensors)
+        self.best = {name.removesuffix(".best"): x for name, x in tensors.items() if name.endswith(".best")}
         self.progress = Progress(**progress)
         self.progress.threads = min(self.progress.threads, torch.get_num_threads())
 
@@ -156,6 +196,9 @@ def train_run(settings: Settings, report: Callable[[Status], None] = lambda stat
             trainer = Trainer(settings)
             if (folder / store.CHECKPOINT).exists():
                 trainer.resume(folder / store.CHECKPOINT)
+            elif settings.start:
+                start = store.finished_folder(settings.start) or train_run(settings.start)
+                unpack_weights(trainer.network, store.read(start / store.WEIGHTS, settings.start))
             with using_threads(trainer.progress.threads):
                 _train_to_the_end(trainer, folder / store.CHECKPOINT, report)
 
@@ -166,7 +209,7 @@ def train_run(settings: Settings, report: Callable[[Status], None] = lambda stat
                 "threads": trainer.progress.threads,
                 "machine": platform.machine(),
             }
-            store.save(folder / store.WEIGHTS, store.Stored(settings, trainer.network.state_dict(), machine))
+            store.save(folder / store.WEIGHTS, store.Stored(settings, pack_weights(trainer.network, settings), machine))
         (folder / store.CHECKPOINT).unlink(missing_ok=True)
     return folder
 

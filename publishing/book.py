@@ -19,7 +19,7 @@ from dnc_src.assignments import parse_assignments
 from dnc_src.budget import parse_budgets
 from dnc_src.paths import CHECKOUT, build_folder, write_atomically
 
-from .notebooks import NOTEBOOKS, distribute, execute
+from .notebooks import NOTEBOOKS, distribute, execute, shared_kernel
 
 
 @contextmanager
@@ -63,21 +63,31 @@ def _tidy(path: Path) -> None:
     nbformat.write(notebook, path)
 
 
-def write_pages(source: Path, shares: dict[Path, dict[str, Any]], profile: str) -> None:
+def tally(claims: pd.DataFrame) -> str:
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in claims.verdict.value_counts().items())
+    return f"Of {len(claims)} claims: {counts}."
+
+
+def write_pages(source: Path, shares: dict[Path, dict[str, Any]], profile: str, afresh: bool) -> None:
     build = build_folder()
     for stale in source, build / "claims", build / "figures":
         shutil.rmtree(stale, ignore_errors=True)
     shutil.copytree(CHECKOUT / "book", source)
     for name in "_config.yml", "_toc.yml", "CHANGELOG.md":
         shutil.copy(CHECKOUT / name, source)
-    for number, (notebook, parameters) in enumerate(shares.items(), 1):
-        print(f"[{number}/{len(shares)}] {notebook.name}", file=sys.stderr)
-        execute(notebook, source / notebook.name, parameters)
-        _tidy(source / notebook.name)
+    with shared_kernel() as kernel:
+        for number, (notebook, parameters) in enumerate(shares.items(), 1):
+            left = measurements.seconds_left() if afresh and profile == "published" else None
+            estimate = f", with about {left / 60:.0f} min of measuring left" if left else ""
+            print(f"[{number}/{len(shares)}] {notebook.name}{estimate}", file=sys.stderr)
+            execute(kernel, notebook, source / notebook.name, parameters)
+            _tidy(source / notebook.name)
 
     claims = pd.concat([pd.read_csv(path) for path in sorted((build / "claims").glob("*.csv"))], ignore_index=True)
     claims.to_csv(build / "claims.csv", index=False, float_format="%.4f")
-    (source / "ledger.txt").write_text(f"Profile `{profile}`:\n\n{tables.ledger(claims)}\n", encoding="utf-8")
+    (source / "ledger.txt").write_text(
+        f"Profile `{profile}`. {tally(claims)}\n\n{tables.ledger(claims)}\n", encoding="utf-8"
+    )
     shutil.copytree(build / "figures", source / "figures")
 
 
@@ -116,7 +126,7 @@ def main(arguments: list[str] | None = None) -> None:
         get_profile(parameters["profile"])
         shares = distribute(NOTEBOOKS, parameters)
         with measuring_afresh() if options.afresh else nullcontext():
-            write_pages(build_folder() / "pages", shares, parameters["profile"])
+            write_pages(build_folder() / "pages", shares, parameters["profile"], options.afresh)
         index = render(build_folder() / "pages")
     except InputError as error:
         sys.exit(f"error: {error}")

@@ -2,12 +2,14 @@
 
 import os
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import papermill
-from traitlets.config import Config
+from jupyter_client import KernelManager
 
 from dnc_src import InputError
 from dnc_src.paths import CHECKOUT
@@ -26,11 +28,32 @@ def distribute(notebooks: Sequence[Path], parameters: dict[str, Any]) -> dict[Pa
     }
 
 
-def execute(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
+@contextmanager
+def shared_kernel() -> Iterator[KernelManager]:
+    """One for all notebooks, which then share its imports and its sampled graphs."""
     # The first would drop every plot in silence; the others would let another Python run the cells.
     for name in "MPLBACKEND", "JUPYTER_PATH", "JUPYTER_PREFER_ENV_PATH":
         os.environ.pop(name, None)
-    sockets = Config({"KernelManager": {"transport": "ipc"}} if os.name == "posix" else {})
+    with tempfile.TemporaryDirectory() as folder:
+        sockets = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
+        kernel = KernelManager(kernel_name="python3", client_class="jupyter_client.AsyncKernelClient", **sockets)
+        kernel.start_kernel(extra_arguments=["--HistoryManager.enabled=False"])
+        try:
+            yield kernel
+        finally:
+            kernel.shutdown_kernel(now=True)  # a graceful end interrupts the kernel, which logs that as an error
+
+
+def _forget_names(kernel: KernelManager) -> None:
+    client = kernel.blocking_client()
+    client.start_channels()
+    client.wait_for_ready(timeout=120)
+    client.execute("get_ipython().reset(new_session=True)", silent=True, reply=True)
+    client.stop_channels()
+
+
+def execute(kernel: KernelManager, notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
+    _forget_names(kernel)
     try:
         result = papermill.execute_notebook(
             notebook,
@@ -39,8 +62,7 @@ def execute(notebook: Path, output: Path, parameters: dict[str, Any]) -> None:
             kernel_name="python3",
             progress_bar=False,
             stderr_file=sys.stderr,
-            config=sockets,
-            shutdown_kernel="immediate",  # a graceful end interrupts the kernel, which logs that as an error
+            km=kernel,
         )
     except papermill.PapermillExecutionError as error:
         raise InputError(f"{notebook.name} failed with {error.ename}: {error.evalue} (details in {output})") from None

@@ -3,16 +3,16 @@
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pandas as pd
 
 from dnc_src import measurements, store, tables
 from dnc_src.paths import CHECKOUT, SHIPPED, build_folder
-from dnc_src.settings import Settings
 
 from . import book
 
-RUNS = [Settings.of("shortest_path", budget, 0, "published") for budget in ("10", "n")]
+HEADLINES = "1a-lead", "u-1a", "3b-plateau", "u-3b", "4a-linear", "5-constant", "t1-n", "t2-n"
 
 
 def results_text() -> str:
@@ -21,7 +21,10 @@ def results_text() -> str:
         "On a CPU, a training step is {train_speedup:.1f} times as fast as the PyPI package `dnc`, "
         "in 1/{memory_ratio:.0f} of its memory (`make bench`)."
     )
-    return f"{tables.ledger(pd.read_csv(build_folder() / 'claims.csv'))}\n\n{speed.format(**bench)}"
+    claims = pd.read_csv(build_folder() / "claims.csv", index_col="id")
+    return (
+        f"{book.tally(claims)} Among them:\n\n{tables.ledger(claims.loc[list(HEADLINES)])}\n\n{speed.format(**bench)}"
+    )
 
 
 def update_readme() -> None:
@@ -31,20 +34,31 @@ def update_readme() -> None:
     readme.write_text(text, encoding="utf-8")
 
 
+def copy_runs(names: set[str]) -> None:
+    """Make data/runs hold these runs and the runs that they start from, and no others."""
+    shipped, own = SHIPPED / "runs", build_folder() / "runs"
+
+    def source(name: str) -> Path:
+        return (own if (own / name / store.WEIGHTS).exists() else shipped) / name
+
+    names = names | {start.name for name in names if (start := store.read(source(name) / store.WEIGHTS).settings.start)}
+    for name in names:
+        if source(name).parent == own:
+            shutil.copytree(own / name, shipped / name, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+    for folder in shipped.iterdir():
+        if folder.name not in names:
+            shutil.rmtree(folder)
+
+
 def main() -> None:
     build = build_folder()
-    for run in RUNS:
-        if own := store.finished_folder(run, shipped=False):
-            shutil.copytree(own, SHIPPED / "runs" / run.name, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
     if (build / "bench.json").exists():
         shutil.copy(build / "bench.json", SHIPPED)
-
     book.main(["--afresh"])
     table = pd.DataFrame(measurements.fresh(), dtype=object).sort_values("key")
-    table = table[table.run.isin([run.name for run in RUNS])]
-    table[sorted(table.columns, key=lambda name: (name == "outcomes", name))].to_csv(
-        measurements.SHIPPED_FILE, index=False
-    )
+    copy_runs(set(table.run))
+    columns = sorted(table.columns, key=lambda name: (name == "outcomes", name))
+    table[columns].to_csv(measurements.SHIPPED_FILE, index=False)
     shutil.copy(build / "figures" / "figure_1a.png", SHIPPED)
     update_readme()
 

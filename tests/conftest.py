@@ -1,3 +1,7 @@
+import os
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 import torch
@@ -18,6 +22,18 @@ def build(tmp_path, monkeypatch):
     for name in "DNC_BACKEND", "DNC_MEASURED_SINCE":
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "build"
+
+
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium") and not os.environ.get("CI"), reason="needs chromium")
+
+
+def rendered(page, folder):
+    """A page's DOM after its scripts have run, with no network."""
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+    command = ["chromium", *flags.split(), "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    command += ["--no-sandbox"] * (os.geteuid() == 0)  # Chromium refuses to sandbox as root
+    command += [f"--user-data-dir={folder}", "--virtual-time-budget=20000", "--dump-dom", page.as_uri()]
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
 
 
 def random_tokens(lengths, labels, seed=0):

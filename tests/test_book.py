@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -10,11 +9,12 @@ import numpy as np
 import pandas as pd
 import papermill
 import pytest
+from conftest import needs_chromium, rendered
 
 from dnc_src import InputError, measurements
 from dnc_src.paths import CHECKOUT
 from publishing import book
-from publishing.notebooks import NOTEBOOKS, distribute, execute
+from publishing.notebooks import NOTEBOOKS, distribute, execute, shared_kernel
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +29,14 @@ def test_smoke_models_give_no_verdicts(smoke_build):
     ledger = pd.read_csv(smoke_build / "claims.csv")
     assert ledger.columns.tolist() == ["id", "figure", "claim", "paper", "measured", "low", "high", "verdict"]
     assert set(ledger.verdict) == {"not tested"}
+    assert len(ledger) >= 20
+    assert ledger.id.is_unique
 
 
 def test_pages_show_their_plots_and_load_nothing_from_the_network(smoke_build):
     pages = {page.stem: page.read_text() for page in (smoke_build / "site").glob("*.html")}
     for notebook in NOTEBOOKS:
-        assert ("_images/" in pages[notebook.stem]) == ("plots." in notebook.read_text())
+        assert ("_images/" in pages[notebook.stem]) == bool(re.search(r"plots\.|answers\[", notebook.read_text()))
     for text in pages.values():
         assert not re.search(r"<(script|link|img)[^>]*(src|href)=\"(https?:)?//", text)
     for source in (smoke_build / "site" / "_sources").iterdir():
@@ -42,14 +44,15 @@ def test_pages_show_their_plots_and_load_nothing_from_the_network(smoke_build):
         assert str(smoke_build) not in source.read_text()
 
 
-@pytest.mark.skipif(not shutil.which("chromium") and not os.environ.get("CI"), reason="needs chromium")
+@needs_chromium
+def test_the_viewer_works_in_the_site(smoke_build, tmp_path):
+    assert rendered(smoke_build / "site" / "51_watch.html", tmp_path).count('class="status">planning') == 2
+
+
+@needs_chromium
 def test_maths_renders_from_disk(smoke_build, tmp_path):
     page = smoke_build / "site" / "30_the_dnc.html"
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    command = ["chromium", *flags.split(), "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    command += ["--no-sandbox"] * (os.geteuid() == 0)  # Chromium refuses to sandbox as root
-    command += [f"--user-data-dir={tmp_path}", "--virtual-time-budget=20000", "--dump-dom", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+    dom = rendered(page, tmp_path)
     assert dom.count("<mjx-container") == page.read_text().count('class="math notranslate') > 10
     assert "<mjx-merror" not in dom
 
@@ -71,8 +74,19 @@ def test_a_failed_notebook_fails_the_build(tmp_path, code, cause):
     nbformat.write(
         nbformat.v4.new_notebook(cells=cells, metadata=nbformat.read(NOTEBOOKS[0], 4).metadata), tmp_path / "in.ipynb"
     )
-    with pytest.raises(InputError, match=cause):
-        execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {})
+    with pytest.raises(InputError, match=cause), shared_kernel() as kernel:
+        execute(kernel, tmp_path / "in.ipynb", tmp_path / "out.ipynb", {})
+
+
+def test_notebooks_that_share_a_kernel_share_no_names(tmp_path):
+    cells = [nbformat.v4.new_code_cell("assert 'left_over' not in dir(); left_over = 1")]
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata=nbformat.read(NOTEBOOKS[0], 4).metadata), tmp_path / "in.ipynb"
+    )
+    with shared_kernel() as kernel:
+        for _ in range(2):
+            execute(kernel, tmp_path / "in.ipynb", tmp_path / "out.ipynb", {})
+    assert nbformat.read(tmp_path / "out.ipynb", 4).cells[0].outputs == []
 
 
 def test_an_unknown_parameter_fails_the_build_before_anything_runs(build):
@@ -86,7 +100,7 @@ def test_measuring_afresh_resumes_only_after_an_interrupt(failure, kept, monkeyp
     monkeypatch.setenv("DNC_MEASURED_SINCE", "")
 
     def measure(key):
-        measurements.remember(key, np.ones(3, bool), {})
+        measurements.remember(key, np.ones(3, bool), {"seconds": 1})
         time.sleep(0.05)  # past the resolution of file times
 
     measure("earlier")
@@ -100,7 +114,14 @@ def test_measuring_afresh_resumes_only_after_an_interrupt(failure, kept, monkeyp
     assert measurements.recall("earlier").all()
 
 
-def test_the_references_example_runs(capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", (CHECKOUT / "book" / "reference.md").read_text(), re.DOTALL)
-    exec(example, {})
-    assert "'Pazzi'" in capsys.readouterr().out
+@pytest.mark.parametrize(("page", "printed"), [("reference.md", "'Pazzi'"), ("extending.md", "accuracy")])
+def test_the_manuals_examples_run(page, printed, capsys):
+    examples = re.findall(r"```python\n(.*?)```", (CHECKOUT / "book" / page).read_text(), re.DOTALL)
+    exec("\n".join(examples), {"__name__": "__main__"})
+    assert printed in capsys.readouterr().out
+
+
+def test_a_new_task_takes_one_cell_of_under_sixty_lines():
+    cells = nbformat.read(CHECKOUT / "notebooks" / "53_add_a_task.ipynb", 4).cells
+    (definition,) = (cell.source for cell in cells if "register_task" in cell.source)
+    assert len(definition.splitlines()) < 60

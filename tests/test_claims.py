@@ -4,10 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dnc_src import claims, tables
+from dnc_src import tables
+from dnc_src.claims import Claim
+from dnc_src.estimates import Estimate, difference
 from dnc_src.evaluation import wilson_interval
+from dnc_src.failures import failure_cases
+from dnc_src.findings import Findings
 from dnc_src.needed_steps import needed_steps
-from dnc_src.study import PLANNING_STEPS
+from dnc_src.study import PLANNING_STEPS, by_length
 from dnc_src.tasks import TASKS
 
 
@@ -35,66 +39,82 @@ def planning(budget, accuracy_at):
     return pd.DataFrame([*rows, row(0.1, edges=75), row(0.1, edges=150)])
 
 
-def lead(linear_by_seed, last_lesson=LEARNED):
+def verdict(estimate, **bounds):
+    return Claim("id", "figure", "claim", "paper").judged(estimate, **bounds).verdict
+
+
+def lead(linear_by_seed, last_lesson=LEARNED, constant_seeds=None):
     """Against a constant budget at 50%. In training and past the memory, p=n would lose."""
     rows = []
-    for seed, linear in enumerate(linear_by_seed):
-        for edges in 75, 100, 150, 250:
-            rows += [row(0.5, "10", seed, edges=edges), row(linear * (75 < edges < 200), "n", seed, edges=edges)]
-    return claims.linear_budget_generalises(study(last_lesson), pd.DataFrame(rows))
+    for edges in 75, 100, 150, 250:
+        rows += [row(0.5, "10", seed, edges=edges) for seed in range(constant_seeds or len(linear_by_seed))]
+        rows += [row(each * (75 < edges < 200), "n", seed, edges=edges) for seed, each in enumerate(linear_by_seed)]
+    return Findings(study(last_lesson)).lead(pd.DataFrame(rows).assign(cells=200), "n", "10")
 
 
+@pytest.mark.parametrize("constant_seeds", [None, 1])
 @pytest.mark.parametrize(
-    ("linear", "verdict"),
+    ("linear", "expected"),
     [([0.6], "reproduced"), ([0.4], "not reproduced"), ([0.51], "inconclusive"), ([0.9, 0.3, 0.6], "inconclusive")],
 )
-def test_the_verdict_follows_the_interval(linear, verdict):
-    claim = lead(linear)
-    assert (claim.verdict, claim.measured) == (verdict, pytest.approx(sum(linear) / len(linear) - 0.5))
+def test_the_verdict_follows_the_interval(linear, expected, constant_seeds):
+    found = lead(linear, constant_seeds=constant_seeds)
+    assert (verdict(found, above=0), found.value) == (expected, pytest.approx(sum(linear) / len(linear) - 0.5))
 
 
 @pytest.mark.parametrize("linear", [[row(0.65, "n")], []])
 def test_no_verdict_without_models_that_beat_the_baselines(linear):
-    assert lead([0.9], pd.DataFrame([row(0.9, "10"), row(0.63), *linear])).verdict == "not tested"
+    assert verdict(lead([0.9], pd.DataFrame([row(0.9, "10"), row(0.63), *linear])), above=0) == "not tested"
 
 
-def test_reaching_the_papers_accuracy():
-    verdicts = [claims.reaches_the_papers_accuracy(study(), LEARNED, budget).verdict for budget in ("10", "n")]
-    assert verdicts == ["reproduced", "not reproduced"]
+def test_the_interval_of_a_difference():
+    assert difference(Estimate(10, 7, 10), Estimate(2, 2, 6)) == (8, 3, 8)
 
 
-@pytest.mark.parametrize(
-    ("later", "narrow", "plateau"), [(0.8, "not reproduced", "reproduced"), (0.1, "reproduced", "not reproduced")]
-)
-def test_plateaus_and_clocks(later, narrow, plateau):
-    constant = planning("10", lambda n, p: 0.8 if p <= 15 else later)
-    linear = planning("n", lambda n, p: 0.8 if p <= n else later)
-    assert claims.constant_model_needs_its_budget(study(), constant).verdict == narrow
-    claim = claims.linear_model_has_a_plateau(study(), linear)
-    assert (claim.verdict, claim.measured) == (plateau, pytest.approx(later / 0.8))
+@pytest.mark.parametrize("later", [0.8, 0.1])
+def test_plateaus_and_clocks(later):
+    table = planning("n", lambda n, p: 0.8 if p <= n else later)
+    assert Findings(study()).share_kept(table, "n", at=75, beyond=150).value == pytest.approx(later / 0.8)
+    assert failure_cases(study(), table).fails.tolist() == [later < 0.4]
 
 
 def test_needed_steps_find_the_jump_and_are_undefined_at_the_floor():
-    needed = needed_steps(planning("n", lambda n, p: 0.9 if p >= n else 0.2))
+    needed, find = needed_steps(planning("n", lambda n, p: 0.9 if p >= n else 0.2)), Findings(study())
     assert needed[["needed", "low", "high"]].to_numpy().tolist() == [[75] * 3, [150] * 3]
-    assert claims.needed_steps_follow_the_budget(study(), needed).verdict == "reproduced"
+    assert find.needed_share(needed, "n") == pytest.approx((1, 1, 1))
     assert needed_steps(planning("n", lambda n, p: 0.1)).needed.isna().all()
 
 
-def test_memory_claims_compare_the_right_rows():
-    def accuracy(budget, edges, cells):
-        return 0.8 if edges < 200 else 0.3 * (budget == "n" and edges < cells)
+def test_growth_is_the_least_squares_slope_with_the_widest_interval():
+    edges, counts = np.array([20, 50, 110]), np.array([5.0, 30, 40])
+    table = pd.DataFrame({"edges": edges, "count": counts, "low": counts - 1, "high": counts + 1})
+    found = Findings(study()).growth(table.assign(trained_budget="n", seed=0), "count", "n")
+    expected = [np.polyfit(edges, counts + shift * np.array([-1, -1, 1]), 1)[0] for shift in (0, -1, 1)]
+    assert found == pytest.approx(tuple(expected))
 
+
+def test_memory_gains_compare_the_right_rows():
     table = pd.DataFrame(
-        row(accuracy(budget, edges, cells), budget, edges=edges, cells=cells, temperature=temperature)
-        for budget in ("10", "n")
+        row(0.8 if edges < 200 else later, "n", edges=edges, cells=cells, temperature=temperature, searched=searched)
         for edges in (75, 215, 600)
-        for cells, temperature in ((200, 1.0), (400, 0.85), (1000, 0.65))
+        for cells, temperature, searched, later in (
+            (200, 1, False, 0),
+            (400, 1, False, 0.2),
+            (400, 0.85, False, 0.3),
+            (400, 0.85, True, 0.9),
+        )
     )
-    found = claims.memory_extension(study(), table)
-    assert [claim.measured for claim in found] == pytest.approx([0, 0.3, -0.5, 0.3])
-    assert [claim.verdict for claim in found] == ["reproduced", "reproduced", "not reproduced", "reproduced"]
-    assert found[0].high > 0  # no successes is still no certainty
+    find = Findings(study())
+    assert [find.gain(table, "n", over).value for over in (1, 2)] == pytest.approx([0.3, 0.1])
+
+
+def test_accuracy_splits_by_length():
+    table = pd.DataFrame([row(0.5, "n", outcomes=np.array([1, 1, 0, 0], bool), lengths=np.array([2, 3, 3, 5]))])
+    assert by_length(table)[["length", "accuracy", "episodes"]].to_numpy().tolist() == [
+        [2, 1, 1],
+        [3, 0.5, 2],
+        [5, 0, 1],
+    ]
 
 
 def test_table_cells_stay_text():

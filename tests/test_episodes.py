@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from dnc_src.episodes import answer_loss, decode, prompts
-from dnc_src.model import DNC, Architecture
+from dnc_src.model import DNC
+from dnc_src.processor import Architecture
 from dnc_src.tasks import Problem
 from dnc_src.tokens import ANSWER, DESCRIBE, PLAN, QUERY, Tokens
 

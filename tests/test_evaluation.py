@@ -23,7 +23,7 @@ def test_shipped_models_solve_the_last_lesson(budget):
     model = dnc.load("shortest_path", budget)
     assert model.settings.architecture.cells == 200
     assert model.settings.architecture.labels >= 64
-    assert dnc.evaluate(model, episodes=2000, graph_seed=20_270_102).accuracy[0] >= 0.8
+    assert dnc.evaluate(model, episodes=2000, graph_seed=20_270_102).accuracy[0] >= 0.9
 
 
 def test_a_branched_sweep_equals_separate_runs_on_both_paths(model):

@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 from dnc_src.fused.unroll import FusedUnroll
 from dnc_src.interface import split_interface
-from dnc_src.model import DNC, Architecture
+from dnc_src.model import DNC
+from dnc_src.processor import Architecture
 from dnc_src.tokens import Tokens
 
 

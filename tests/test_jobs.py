@@ -6,12 +6,13 @@ from dnc_src import jobs, store
 from dnc_src.settings import Settings
 
 
-def test_one_failed_run_does_not_lose_the_others():
+@pytest.mark.parametrize("workers", [1, 2])
+def test_one_failed_run_does_not_lose_the_others(workers):
     broken = store.user_folder(Settings.of("shortest_path", 1, 0, "smoke"))
     broken.mkdir(parents=True)
     (broken / store.CHECKPOINT).write_bytes(b"cut short")
     with pytest.raises(dnc.RunsFailedError, match=r"1 of 3 runs failed.*p=1, seed 0.*damaged"):
-        dnc.train_grid("shortest_path", "0, 1, n", profile="smoke", workers=2)
+        dnc.train_grid("shortest_path", "0, 1, n", profile="smoke", workers=workers)
     assert [dnc.load("shortest_path", p, profile="smoke").settings.budget for p in (0, "n")] == ["0", "n"]
 
 
@@ -22,7 +23,7 @@ def test_cluster_jobs_on_submitits_local_executor(monkeypatch):
             super().update_parameters(timeout_min=5)
 
     monkeypatch.setattr(submitit, "SlurmExecutor", Local)
-    (model,) = dnc.train_grid("mincut", 2, profile="smoke", executor="slurm", slurm={"partition": "gpu"})
+    (model,) = dnc.train_grid("shortest_path", 2, profile="smoke", executor="slurm", slurm={"partition": "gpu"})
     assert model.log.event.iloc[-1] == "finished"
 
 

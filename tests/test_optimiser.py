@@ -1,11 +1,12 @@
 import copy
+import dataclasses
 
 import pytest
 import torch
 
 from dnc_src.model import DNC
 from dnc_src.optimiser import Optimiser
-from dnc_src.settings import PROFILES
+from dnc_src.profiles import PROFILES
 
 
 @pytest.mark.parametrize("capabilities", [{"avx512_bf16": True}, {}])
@@ -14,7 +15,8 @@ def test_steps_like_torchs_muon(capabilities, monkeypatch):
     smoke, generator = PROFILES["smoke"], torch.Generator().manual_seed(0)
     start = DNC(smoke.architecture)
     ours, theirs = copy.deepcopy(start), copy.deepcopy(start)
-    optimiser = Optimiser(ours, smoke.recipe)
+    recipe = dataclasses.replace(smoke.recipe, symmetric_rate=0)
+    optimiser = Optimiser(ours, recipe)
     matrices = {name: theirs.get_parameter(name) for name in optimiser.momenta}
     rates = smoke.recipe.learning_rate, smoke.recipe.weight_decay
     muon = torch.optim.Muon(matrices.values(), *rates, adjust_lr_fn="match_rms_adamw")

@@ -5,7 +5,8 @@ from conftest import random_tokens
 from test_fused import assert_agree, outputs_and_gradients
 
 from dnc_src.episodes import answer_loss
-from dnc_src.model import DNC, Architecture
+from dnc_src.model import DNC
+from dnc_src.processor import Architecture
 from dnc_src.tasks import TASKS
 
 

@@ -31,6 +31,22 @@ def test_answers_use_the_graphs_names_and_are_judged_exactly(model):
     assert trace.read_weights.shape == (34, model.settings.architecture.heads, 200)
 
 
+def test_all_pairs_of_a_graph_are_measured_by_length(model):
+    table = dnc.evaluate(model, graph=nx.Graph([*nx.path_graph(5).edges, (7, 8)]))
+    assert table[["length", "episodes"]].to_numpy().tolist() == [[1, 5], [2, 3], [3, 2], [4, 1]]
+
+
+def test_repeated_rows_count_once_with_a_note(tmp_path):
+    (tmp_path / "graph.csv").write_text("a,b\nb,c\nb,a\n")
+    with pytest.warns(UserWarning, match="1 rows repeat"):
+        assert dnc.read_graph(tmp_path / "graph.csv").number_of_edges() == 2
+
+
+def test_a_trace_too_long_to_keep_is_refused(model):
+    with pytest.raises(dnc.InputError, match="at most 100,000 steps"):
+        model.solve(nx.path_graph(3), 0, 2, budget=10**6)
+
+
 def test_mincut_takes_no_query():
     model, graph = dnc.train("mincut", 1, profile="smoke"), nx.barbell_graph(4, 0)
     assert set(model.solve(graph).exact[0]) == {3, 4}
@@ -42,7 +58,7 @@ def test_mincut_takes_no_query():
     ("graph", "query", "cause"),
     [
         (nx.path_graph(4, nx.DiGraph), (0, 3), "directed"),
-        (nx.path_graph(4), (0, "3"), "no node '3'"),
+        (nx.path_graph(4), (0, "3"), "no node '3'; the nearest name is 3"),
         (nx.path_graph(4), (1, 1), "source is the target"),
         (nx.path_graph(4), (), "needs a source"),
         (nx.Graph([(0, 1), (2, 3)]), (0, 3), "no path"),

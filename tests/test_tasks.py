@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dnc_src import InputError
+from dnc_src.problem_sets import sampled
 from dnc_src.tasks import TASKS, Problem
 
 PATH, CUT = TASKS["shortest_path"], TASKS["mincut"]
@@ -110,7 +111,7 @@ def test_sweep_graphs_have_the_size_asked_for(task, edges):
 @pytest.mark.parametrize("edges", [0, 3, 5000, 20.5])
 def test_impossible_sizes_are_refused(task, edges):
     with pytest.raises(InputError, match="edges"):
-        task.lesson_with(edges, 64)
+        next(sampled(task, 64, edges, None, None, 1, 0))
 
 
 def test_common_neighbour_solves_exactly_the_paths_of_two_edges():

@@ -23,13 +23,13 @@ def same_weights(a, b):
 
 
 def test_a_small_model_learns_the_first_lesson_and_is_promoted_on_merit():
-    trainer = Trainer(Settings.of("shortest_path", 2, 0, "quick", cells=16, units=64, force_after=0))
+    trainer = Trainer(Settings.of("shortest_path", 2, 0, "quick", cells=16, force_after=0))
     while trainer.progress.lesson == 1 and trainer.progress.update < 1500:
         trainer.update()
         trainer.check()
     *earlier, promotion = trainer.progress.log
     assert promotion["event"] == "promoted"
-    assert promotion["accuracy"] > 0.5 >= max(row["accuracy"] for row in earlier)
+    assert promotion["accuracy"] > 0.8 >= max(row["accuracy"] for row in earlier)
 
 
 @pytest.mark.parametrize(("task", "lessons"), [("shortest_path", 14), ("mincut", 5)])
@@ -58,8 +58,9 @@ def test_a_batch_in_parts_has_the_same_gradient(monkeypatch):
     torch.testing.assert_close(gradient(), whole)
 
 
-def test_a_killed_run_resumes_to_the_same_weights_and_log(build, monkeypatch):
-    settings = smoke("n + randint(0, 3)", beta=0.5, final_updates=6)
+@pytest.mark.parametrize("changes", [{}, {"learning_rate": 0, "soap": True}])
+def test_a_killed_run_resumes_to_the_same_weights_and_log(changes, build, monkeypatch):
+    settings = smoke("n + randint(0, 3)", beta=0.5, final_updates=6, **changes)
     script = """
 import os, signal, sys, torch
 from dnc_src import settings, training
@@ -103,6 +104,23 @@ def test_a_failure_keeps_the_last_good_checkpoint(failure, monkeypatch):
     assert checkpoint.read_bytes() == saved[2]
     assert not list(checkpoint.parent.glob("*.partial"))
     assert dnc.Model(train_run(settings)).log.skipped.max() == 0
+
+
+def test_overflowing_gradients_send_training_back_to_its_best_weights(monkeypatch):
+    trainer = Trainer(smoke())
+    monkeypatch.setattr(trainer, "accuracy", lambda *_: 0.7)
+    trainer.update()
+    trainer.check()
+    trainer.network.interface_bias.data.fill_(np.nan)
+    for _ in range(5):
+        trainer.update()
+    assert (trainer.progress.skipped, trainer.skips_in_a_row) == (3, 0)
+
+
+def test_runs_with_a_warm_up_start_from_its_weights():
+    model = dnc.train("mincut", 3, profile="smoke", learning_rate=1e-9, symmetric_rate=0)
+    assert model.start.settings.task == "mincut_warm_up"
+    assert same_weights(model, model.start)
 
 
 def test_nan_weights_give_nan_and_do_not_crash_the_kernel():

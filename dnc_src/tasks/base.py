@@ -40,6 +40,10 @@ class Task(ABC):
     ) -> list[Problem]:
         """Problems of a lesson. With `unique`, for training, each has just one right answer."""
 
+    def sizes(self, labels: int) -> range:
+        """The edge counts that `lesson_with` accepts."""
+        return range(5, labels * (labels - 1) // 2)
+
     @abstractmethod
     def lesson_with(self, edges: int, labels: int) -> Any:
         """A lesson like the last, but whose graphs have exactly this many edges."""

@@ -11,7 +11,7 @@ import networkx as nx
 import numba
 import numpy as np
 
-from ..errors import InputError, require_count
+from ..errors import InputError
 from ..jit import cached
 from .base import TRAINING_EDGES, Edge, Problem, Task, disguise, draw, neighbours_of
 
@@ -145,7 +145,7 @@ def fewest_cycles(problem: Problem, rng: np.random.Generator) -> list[Edge]:
 
 class MinCut(Task):
     name, title = "mincut", "MinCut"
-    lessons = LESSONS
+    lessons: Sequence[Lesson] = LESSONS
     has_query = ordered = False
     baselines = {"fewest cycles": fewest_cycles, "no triangle": no_triangle}  # noqa: RUF012
 
@@ -157,9 +157,12 @@ class MinCut(Task):
             raise InputError(f"found no MinCut graph for {lesson} in {_ATTEMPTS:,} draws")
         return problems
 
+    def sizes(self, labels: int) -> range:
+        """No graph of the last lesson's kind has 15 edges."""
+        return range(16, labels * labels // 12 + 1)
+
     def lesson_with(self, edges: int, labels: int) -> Lesson:
-        """Degree stays capped at 6 until the labels run out. Two 4-cliques and a cut of two make 14 edges."""
-        edges = require_count(f"edges (with {labels} labels)", edges, 14, labels * labels // 12)
+        """Degree stays capped at 6 until the labels run out."""
         cap = max(6, math.ceil(2 * edges / labels + 0.5))
         most = min(labels, 2 * edges // (cap - 1) + 3)
         return LESSONS[-1]._replace(nodes=(min(most, 2 * edges // cap), most), max_degree=cap, edges=(edges, edges))
@@ -183,3 +186,10 @@ class MinCut(Task):
             frontier = set().union(*(neighbours[node] for node in frontier)) - reached
             reached = reached | frontier
         return len(reached) < len(neighbours)
+
+
+class MinCutWarmUp(MinCut):
+    """Not the paper's. Its first lesson, bridges in sparse graphs, teaches no way to find clusters; these two do."""
+
+    name, title = "mincut_warm_up", "MinCut warm-up"
+    lessons = (Lesson((8, 12), (1, 1), 5), Lesson((10, 14), (1, 2), 5), *LESSONS[1:])

@@ -12,7 +12,7 @@ import networkx as nx
 import numba
 import numpy as np
 
-from ..errors import InputError, require_count
+from ..errors import InputError
 from ..jit import cached
 from .base import Edge, Problem, Task, disguise, draw, neighbours_of
 
@@ -137,7 +137,6 @@ class ShortestPath(Task):
 
     def lesson_with(self, edges: int, labels: int) -> Lesson:
         """At most the last lesson's 25 nodes, until average degree would pass 6; then as many as labels allow."""
-        edges = require_count(f"edges (with {labels} labels)", edges, 5, labels * (labels - 1) // 2 - 1)
         nodes = min(labels, max(math.ceil(edges / 3), min(edges, 25)))
         return LESSONS[-1]._replace(nodes=(nodes, nodes), edges=edges)
 

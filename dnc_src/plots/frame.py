@@ -1,0 +1,118 @@
+"""What the plots share: colours, panels, a line for each seed, baselines, and saving."""
+
+import io
+import itertools
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from ..paths import build_folder, write_atomically
+from ..study import Study
+
+TRAINING_COLOUR = "#B00020"
+ACCURACY, EDGES = "whole answers right", "edges in the graph, n"
+
+_COLOURS = {
+    "10": "#D55E00",
+    "n": "#0072B2",
+    "25": "#E69F00",
+    "75": "#CC79A7",
+    "200": "#009E73",
+    "n**2": "#56B4E9",
+    "45": "#999933",
+    "randint(20,75)": "#882255",
+    "n+randint(0,50)": "#117733",
+}
+_OTHER_COLOURS = "#AA4499", "#332288", "#44AA99", "#661100", "#6699CC", "#000000"
+_SEED_MARKERS, _BASELINE_STYLES = "osD^v", ("--", ":", "-.")
+
+
+class Plot(Figure):
+    """Shows itself in a notebook, with no need of pyplot, and is drawn only once."""
+
+    png = b""
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
+
+def colours(study: Study) -> dict[str, str]:
+    """A budget of the user's gets a colour from its text, or the next one that is free."""
+    chosen: dict[str, str] = {}
+    for budget in study.budgets:
+        others = np.roll(_OTHER_COLOURS, zlib.crc32(budget.encode()) % len(_OTHER_COLOURS)).tolist()
+        chosen[budget] = _COLOURS.get(budget) or next((c for c in others if c not in chosen.values()), others[0])
+    return chosen
+
+
+def ordered_colours(count: int) -> np.ndarray:
+    return matplotlib.colormaps["viridis"](np.linspace(0, 0.9, count))
+
+
+def panels(
+    study: Study, titles: Sequence[str], x_label: str, episodes: pd.Series, y_label: str = ACCURACY
+) -> tuple[Plot, Any]:
+    figure = Plot(figsize=(7.2, 2 + 2.6 * len(titles) ** 0.9), dpi=130, layout="constrained")
+    column = figure.subplots(len(titles), sharex=True, squeeze=False)[:, 0]
+    for axes, title in zip(column, titles, strict=True):
+        axes.set_title(f"{study.task.title}: {title}", loc="left", parse_math=False)
+        axes.set_ylabel(y_label)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.25)
+        if y_label == ACCURACY:
+            axes.set_ylim(-0.02, 1.1)
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel(x_label)
+    counts = " to ".join(f"{count:,}" for count in dict.fromkeys([episodes.min(), episodes.max()]))
+    figure.supxlabel(study.provenance(counts), fontsize=7.5, color="0.35", parse_math=False)
+    return figure, column
+
+
+def draw_seeds(axes: Axes, table: pd.DataFrame, x: str, y: str, colour: Any, label: str, **style: Any) -> None:
+    seeds = table.sort_values(x).groupby("seed")
+    for i, (_, rows) in enumerate(seeds):
+        look: dict[str, Any] = {"marker": _SEED_MARKERS[i % len(_SEED_MARKERS)], "markersize": 3.5, "linewidth": 1.3}
+        axes.plot(rows[x], rows[y], color=colour, label=None if i else label, **look | style)
+        axes.fill_between(rows[x], rows.low, rows.high, color=colour, alpha=0.15 / len(seeds) ** 0.5, linewidth=0)
+
+
+def draw_models(axes: Axes, study: Study, table: pd.DataFrame, x: str, y: str = "accuracy") -> None:
+    for budget, colour in colours(study).items():
+        draw_seeds(axes, table[table.trained_budget == budget], x, y, colour, f"p = {budget}")
+
+
+def draw_baselines(axes: Axes, table: pd.DataFrame, x: str | None) -> None:
+    """Against a column or, without one, as level lines."""
+    for (name, rows), style in zip(table.groupby("baseline"), itertools.cycle(_BASELINE_STYLES), strict=False):
+        look: dict[str, Any] = {"linestyle": style, "color": "0.4", "linewidth": 1.2, "label": f"{name} (no learning)"}
+        if x is None:
+            axes.axhline(rows.accuracy.iloc[0], **look)
+        else:
+            rows = rows.sort_values(x)
+            axes.plot(rows[x], rows.accuracy, **look)
+            axes.fill_between(rows[x], rows.low, rows.high, color="0.4", alpha=0.1, linewidth=0)
+
+
+def finish(figure: Plot, axes: Axes, name: str) -> Plot:
+    """Put the legend under the last panel, and save to build/figures."""
+    entries = {
+        label: handle for each in figure.axes for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        below = matplotlib.transforms.offset_copy(axes.transAxes, figure, y=-32, units="points")
+        place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.48, 0), "bbox_transform": below}
+        legend = axes.legend(entries.values(), entries, ncols=3, frameon=False, fontsize=8.5, columnspacing=1, **place)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    image = io.BytesIO()
+    figure.savefig(image, format="png")
+    figure.png = image.getvalue()
+    write_atomically(build_folder() / "figures" / f"{name}.png", figure.png)
+    return figure

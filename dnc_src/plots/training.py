@@ -1,0 +1,36 @@
+"""Accuracy against the cost of training, from what the runs logged."""
+
+import pandas as pd
+
+from ..evaluation import wilson_interval
+from ..study import Study
+from ..tasks import TRAINING_EDGES
+from . import frame
+from .frame import Plot
+
+
+def _against_cost(study: Study, log: pd.DataFrame, column: str, baselines: pd.DataFrame, title: str, name: str) -> Plot:
+    episodes = study.models[0].settings.recipe.check_episodes
+    figure, (axes,) = frame.panels(study, [title], "sequence steps in training", pd.Series([episodes]))
+    if column in log and len(log := log.dropna(subset=column).copy()):
+        log[["low", "high"]] = [wilson_interval(round(share * episodes), episodes) for share in log[column]]
+        frame.draw_models(axes, study, log, "sequence_steps", column)
+        axes.set_xscale("log")
+    else:
+        axes.text(0.5, 0.5, "These runs did not log it.", ha="center", transform=axes.transAxes)
+    frame.draw_baselines(axes, baselines, None)
+    return frame.finish(figure, axes, name)
+
+
+def accuracy_by_cost(study: Study, name: str) -> Plot:
+    title, column = "accuracy on the last lesson as each lesson ends", f"last_lesson_{study.task.samplings[0]}"
+    return _against_cost(study, study.curriculum(), column, study.qualification, title, name)
+
+
+def generalisation_by_cost(study: Study, name: str) -> Plot:
+    edges = study.possible([2 * TRAINING_EDGES])
+    baselines = study.baselines(edges=edges, episodes=study.profile.sweep_episodes)
+    title = f"accuracy at {2 * TRAINING_EDGES} edges during the last lesson"
+    return _against_cost(
+        study, study.logs(), "beyond_training", baselines.reindex(columns=["baseline", "accuracy"]), title, name
+    )

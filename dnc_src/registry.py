@@ -1,0 +1,53 @@
+"""Processors by name, and the way in for a user's own task or processor."""
+
+import hashlib
+
+import numpy as np
+import torch
+
+from .episodes import answer_loss
+from .errors import InputError
+from .model import DNC
+from .processor import Architecture, Processor
+from .tasks import TASKS, Task, get_task
+
+PROCESSORS: dict[str, type[Processor]] = {"dnc": DNC}
+_OWN_TASKS, _OWN_PROCESSORS = frozenset(TASKS), frozenset(PROCESSORS)
+
+
+def register_task(task: Task) -> None:
+    """Make `task.name` work wherever a task is named, in this process. Registering it again replaces it."""
+    if task.name in _OWN_TASKS:
+        raise InputError(f"{task.name!r} is the name of one of the package's tasks; give yours another")
+    TASKS[task.name] = task
+
+
+def register_processor(name: str, processor: type[Processor]) -> None:
+    """Make `processor=name` work, in this process. Registering it again replaces it."""
+    if name in _OWN_PROCESSORS:
+        raise InputError(f"{name!r} is the name of one of the package's processors; give yours another")
+    PROCESSORS[name] = processor
+
+
+def new_network(processor: str, architecture: Architecture, seed: int = 0) -> Processor:
+    if processor not in PROCESSORS:
+        raise InputError(f"unknown processor {processor!r}; the processors are {', '.join(PROCESSORS)}")
+    with torch.random.fork_rng(devices=[]):  # torch's own layers draw from its global generator
+        torch.default_generator.manual_seed(seed)
+        return PROCESSORS[processor](architecture, seed)
+
+
+def fingerprint(task_name: str, processor: str, architecture: Architecture) -> str:
+    """A hash of what a user's task draws and of what a user's processor computes; empty for the package's own."""
+    if task_name in _OWN_TASKS and processor in _OWN_PROCESSORS:
+        return ""
+    task, rng = get_task(task_name), np.random.default_rng(0)
+    behaviour: list[object] = [task.ordered]
+    for lesson in task.lessons:
+        problems = task.sample(lesson, 32, architecture.labels, rng, task.samplings[0], unique=True)
+        behaviour += [(each.edges.tolist(), each.query.tolist(), each.answer.tolist()) for each in problems]
+    if processor not in _OWN_PROCESSORS:
+        with torch.no_grad():
+            network = new_network(processor, architecture)
+            behaviour.append(f"{answer_loss(network, problems, np.full(32, 2), task.ordered, 1.0, rng):.5g}")
+    return hashlib.sha256(repr(behaviour).encode()).hexdigest()[:12]

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+import torch
+from conftest import random_tokens
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dnc_src as dnc
+from dnc_src.episodes import answer_loss
+from dnc_src.folding import Folded
+from dnc_src.model import DNC
+from dnc_src.processor import Architecture
+from dnc_src.settings import Settings
+from dnc_src.soap import soap_direction, start_soap
+from dnc_src.symmetry import orbits, start_symmetric, symmetric_share
+from dnc_src.tokens import Tokens
+from dnc_src.training import Trainer
+
+
+def symmetric_trainer(**changes):
+    trainer = Trainer(Settings.of("shortest_path", 2, 0, "smoke", learning_rate=0, warm_up_updates=1, **changes))
+    for _ in range(5):
+        trainer.update()
+    return trainer
+
+
+@torch.no_grad()
+@given(st.permutations(range(1, 7)), st.integers(0, 99))
+def test_renaming_the_labels_renames_a_symmetric_networks_output(names, seed):
+    network = DNC(Architecture(labels=6, cells=8, width=6, heads=2, units=15), seed)
+    start_symmetric(network, seed, exactly=True)
+    for name, each in orbits(network).items():
+        network.get_parameter(name).add_(0.1 * each.spread(torch.randn(each.slots, generator=torch.manual_seed(seed))))
+    tokens, rename = random_tokens([6], 6, seed), np.array([0, *names])
+    renamed = Tokens(np.dstack([rename[tokens.values[..., :2]], tokens.values[..., 2]]), tokens.lengths)
+    first, second = (network.advance(network.start(1), each) for each in (tokens, renamed))
+    torch.testing.assert_close(second[..., rename], first, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("soap", [False, True])
+def test_symmetric_steps_alone_keep_the_weights_symmetric(soap):
+    assert symmetric_share(symmetric_trainer(soap=soap).network) == pytest.approx(1)
+    assert symmetric_share(DNC(dnc.PROFILES["smoke"].architecture)) < 0.9
+
+
+def test_folding_changes_neither_the_loss_nor_the_orbits_gradients():
+    trainer = symmetric_trainer(labels=40, width=40, units=85)
+    assert trainer.folds
+    problems, planning, _ = trainer.draw(0, 0, 14, 4, "uniform")
+    results = []
+    for network in trainer.network, Folded(trainer.network):
+        trainer.network.zero_grad()
+        loss = answer_loss(network, problems, planning, True, 1.0, np.random.default_rng(0))
+        loss.backward()
+        gradients = [
+            each.totals(trainer.network.get_parameter(name).grad) for name, each in orbits(trainer.network).items()
+        ]
+        results.append(torch.cat([loss.detach()[None], *gradients]))
+    torch.testing.assert_close(*results, atol=1e-4 * float(results[0].abs().max()), rtol=0)
+
+
+def test_a_symmetric_run_is_stored_small_and_whole():
+    settings = Settings.of("shortest_path", 2, 0, "smoke", learning_rate=0)
+    trainer = Trainer(settings)
+    while not trainer.progress.finished:
+        trainer.update()
+        trainer.check()
+    model = dnc.train("shortest_path", 2, profile="smoke", learning_rate=0)
+    torch.testing.assert_close(model.network.state_dict(), trainer.network.state_dict(), atol=0, rtol=0)
+    assert (model.folder / "weights.safetensors").stat().st_size < 40_000
+
+
+def test_soap_solves_a_badly_conditioned_problem_that_adam_does_not():
+    generator = torch.manual_seed(0)
+    rotation = torch.linalg.qr(torch.randn(8, 8, generator=generator))[0]
+    mixing, target = torch.logspace(-3, 0, 8)[:, None] * rotation, torch.randn(8, 3, generator=generator)
+    ours, theirs = torch.zeros(8, 3), torch.zeros(8, 3)
+    state, adam = start_soap(ours), torch.optim.Adam([theirs])
+    for step in range(500):
+        adam.param_groups[0]["lr"] = rate = 0.05 * (1 - step / 500)
+        ours -= rate * soap_direction(state, mixing.T @ mixing @ (ours - target))
+        theirs.grad = mixing.T @ mixing @ (theirs - target)
+        adam.step()
+    assert (ours - target).norm() < 0.2 * (theirs - target).norm()
