@@ -49,11 +49,12 @@ def _parser() -> argparse.ArgumentParser:
     measure.add_argument("--edges", type=_numbers, nargs="+", help="graph sizes (default: the last lesson)")
     measure.add_argument("--episodes", type=int, default=500)
     measure.add_argument("--sampling", help="uniform or length_first")
-    solve.add_argument("file", type=Path, help="GraphML, GML, or a table with an edge's ends in its first two columns")
+    solve.add_argument("file", type=Path, help="GraphML, GML, or a table with a row for each edge")
     solve.add_argument("--task", default="shortest_path")
     solve.add_argument("--source")
     solve.add_argument("--target")
     solve.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether a table has a header row")
+    solve.add_argument("--columns", nargs=2, default=(), metavar="HEADING", help="of an edge's ends in a table")
     solve.add_argument("--undirected", action="store_true", help="ignore the directions in a GraphML or GML file")
     solve.add_argument(
         "--plot", nargs="?", const="answer.png", type=Path, metavar="FILE", help="draw the answer, as PNG, SVG or PDF"
@@ -102,7 +103,7 @@ def _evaluate(options: argparse.Namespace) -> None:
 def _solve(options: argparse.Namespace) -> None:
     """Print a model's answer for a graph file, and whether it is right."""
     model, running = _load(options)
-    graph = read_graph(options.file, options.header)
+    graph = read_graph(options.file, options.header, options.columns)
     graph = graph.to_undirected() if options.undirected else graph
     answer = model.solve(graph, options.source, options.target, **running)
     print(f"model: {model.settings}, profile {options.profile}", file=sys.stderr)

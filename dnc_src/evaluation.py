@@ -92,7 +92,7 @@ def evaluate(
     run = {"task": settings.task, "trained_budget": settings.budget, "seed": settings.seed}
     memory = {"cells": int(cells), "temperature": float(temperature)}
     sets, rows = _sets(model, edges, lesson, graph, sampling, episodes, graph_seed), []
-    for graphs, problems in tqdm(sets, desc=f"measuring {settings}", unit=" sizes", delay=2, leave=False):
+    for graphs, problems in tqdm(sets, desc=f"measuring {settings}", unit=" sets", delay=2, leave=False):
         planning = np.array(
             [planning_steps(problems, each, np.random.default_rng([_BUDGETS, graph_seed])) for each in budgets]
         )

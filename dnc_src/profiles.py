@@ -70,12 +70,18 @@ _MINCUT = {
     "learning_rate": 0,
     "symmetric_rate": 0.004,
     "soap": True,
-    "check_every": 100,
-    "force_after": 100,
-    "final_updates": 1200,
+    "force_after": 25,
+    "final_updates": 1000,
 }
 _WARM_UP = "mincut_warm_up", "randint(8,16)"
-_WARM_UP_CHANGES = {"symmetric_rate": 0.01, "promote_above": 0.6, "force_after": 800, "final_updates": 11_000, "decay_share": 1}
+_WARM_UP_CHANGES = {
+    "symmetric_rate": 0.01,
+    "check_every": 100,
+    "promote_above": 0.6,
+    "force_after": 800,
+    "final_updates": 11_000,
+    "decay_share": 1,
+}
 
 
 def _cut_short(final_updates: int) -> dict[str, Changes]:
@@ -99,7 +105,7 @@ PROFILES = {
     "quick": Profile(
         Architecture(labels=32, cells=128, width=32, heads=2, units=112),
         replace(_RECIPE, force_after=250, final_updates=800),
-        task_changes={"mincut": _MINCUT | {"units": 144, "force_after": 50, "check_every": 50, "final_updates": 200}},
+        task_changes={"mincut": _MINCUT | {"units": 144, "final_updates": 200}},
         budget_changes=_cut_short(800),
         warm_ups={"mincut": (*_WARM_UP, _WARM_UP_CHANGES | {"force_after": 400, "final_updates": 1500})},
         sizes=(5, 15, 25, 35, 50, 60, 75, 85, 96, 110, 130, 150),

@@ -4,6 +4,7 @@ import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from warnings import warn
 
 import networkx as nx
 import numpy as np
@@ -72,6 +73,12 @@ def solve(
     problem, name_of = pose(task, graph, query, labels, rng)
     if (planning := budget.steps(size, len(graph), rng)) * cells > MAX_TRACED:
         raise InputError(f"with {cells} cells, solve takes at most {MAX_TRACED // cells:,} steps; use a smaller budget")
+
+    fewest, most = task.trained_lengths
+    if not fewest <= len(problem.answer) <= most:
+        warn(
+            f"the right answer has length {len(problem.answer)}, and training had only {fewest} to {most}", stacklevel=3
+        )
 
     tracer = Tracer(network)
     state = tracer.start(1, cells=cells, temperature=temperature)

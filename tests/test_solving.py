@@ -42,6 +42,19 @@ def test_repeated_rows_count_once_with_a_note(tmp_path):
         assert dnc.read_graph(tmp_path / "graph.csv").number_of_edges() == 2
 
 
+def test_columns_are_chosen_by_heading_and_two_spellings_of_a_number_are_noted(tmp_path):
+    (tmp_path / "graph.csv").write_text("line,a,b\nred,1,2\nred,2.0,3\n")
+    with pytest.warns(UserWarning, match="two columns"), pytest.warns(UserWarning, match="'2' and '2.0'"):
+        assert list(dnc.read_graph(tmp_path / "graph.csv", columns=["a", "b"]).edges) == [("1", "2"), ("2.0", "3")]
+    with pytest.raises(dnc.InputError, match="headings 'a' and 'c'"):
+        dnc.read_graph(tmp_path / "graph.csv", columns=["a", "c"])
+
+
+def test_a_length_that_was_never_trained_is_noted(model):
+    with pytest.warns(UserWarning, match="length 1, and training had only 2 to 5"):
+        model.solve(nx.path_graph(3), 0, 1)
+
+
 def test_a_trace_too_long_to_keep_is_refused(model):
     with pytest.raises(dnc.InputError, match="at most 100,000 steps"):
         model.solve(nx.path_graph(3), 0, 2, budget=10**6)
@@ -87,6 +100,7 @@ def test_nothing_is_left_out_in_silence(model, extra, note):
         TABLE,
         "\ufefffrom;to\r\n" + TABLE.replace(",", ";").replace("\n", "\r\n") + ";\r\n",
         "My graph\n\nfrom\tto\tline\n" + TABLE.replace(",", "\t").replace("\n", "\tred\n"),
+        "Id,Source,Target\n" + "".join(f"0,{row}\n" for row in TABLE.splitlines()),
         "# a comment\n" + TABLE.replace(",", " , "),
         "".join(f'"{a}"  "{b}" \n' for a, b in EDGES),
     ],

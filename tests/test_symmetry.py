@@ -70,15 +70,10 @@ def test_a_symmetric_run_is_stored_small_and_whole():
     assert (model.folder / "weights.safetensors").stat().st_size < 40_000
 
 
-def test_soap_solves_a_badly_conditioned_problem_that_adam_does_not():
+def test_soap_evens_out_gradients_that_are_lopsided_along_no_axis():
     generator = torch.manual_seed(0)
-    rotation = torch.linalg.qr(torch.randn(8, 8, generator=generator))[0]
-    mixing, target = torch.logspace(-3, 0, 8)[:, None] * rotation, torch.randn(8, 3, generator=generator)
-    ours, theirs = torch.zeros(8, 3), torch.zeros(8, 3)
-    state, adam = start_soap(ours), torch.optim.Adam([theirs])
-    for step in range(500):
-        adam.param_groups[0]["lr"] = rate = 0.05 * (1 - step / 500)
-        ours -= rate * soap_direction(state, mixing.T @ mixing @ (ours - target))
-        theirs.grad = mixing.T @ mixing @ (theirs - target)
-        adam.step()
-    assert (ours - target).norm() < 0.2 * (theirs - target).norm()
+    lopsided = torch.linalg.qr(torch.randn(8, 8, generator=generator))[0] * torch.logspace(-2, 0, 8)
+    gradients, state = lopsided @ torch.randn(1000, 8, 3, generator=generator), start_soap(torch.zeros(8, 3))
+    directions = [soap_direction(state, gradient) for gradient in gradients]
+    assert torch.linalg.cond(torch.cat(list(gradients), 1)) > 50
+    assert torch.linalg.cond(torch.cat(directions[200:], 1)) < 3

@@ -1,5 +1,6 @@
 """What a task provides: lessons, samplers, an exact checker and baselines that do not learn."""
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -32,6 +33,7 @@ class Task(ABC):
     has_query: bool
     ordered: bool  # whether an answer's edges have an order and a direction
     baselines: dict[str, Baseline]
+    trained_lengths: tuple[int, int] = (0, sys.maxsize)  # of answers; `solve` warns outside them
     samplings: tuple[str, ...] = ("uniform",)  # ways to draw a query; the first is the default for lessons
 
     @abstractmethod

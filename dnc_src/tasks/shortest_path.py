@@ -127,6 +127,7 @@ class ShortestPath(Task):
     name, title = "shortest_path", "Shortest Path"
     lessons = LESSONS
     has_query = ordered = True
+    trained_lengths = LESSONS[-1].path_length
     samplings = "uniform", "length_first"
     baselines = {"common neighbour": common_neighbour, "blind guess": blind_guess}  # noqa: RUF012
 
