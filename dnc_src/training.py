@@ -84,6 +84,8 @@ class Trainer:
     def update(self) -> None:
         progress = self.progress
         problems, planning, rng = self._next_batch()
+        if not self.best:  # with no good weights to go back to, a shorter plan is the way to a finite gradient
+            planning = planning >> self.skips_in_a_row
         lengths = episode_lengths(problems, planning)
         loss = 0.0
         for part in _parts(lengths):

@@ -100,7 +100,7 @@ def test_repeated_or_invented_cut_edges_are_wrong():
 
 
 @pytest.mark.parametrize("task", [PATH, CUT])
-@pytest.mark.parametrize("edges", [16, 40, 75, 150, 250])
+@pytest.mark.parametrize("edges", [16, 40, 75, 150, 250, 300])
 def test_sweep_graphs_have_the_size_asked_for(task, edges):
     for problem, graph in sample(task, task.lesson_with(edges, 64), 0):
         assert len(problem.edges) == edges

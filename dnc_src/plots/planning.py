@@ -21,7 +21,7 @@ def accuracy_by_planning(study: Study, planning: pd.DataFrame, needed: pd.DataFr
         for edges, colour in zip(sizes, frame.ordered_colours(len(sizes)), strict=True):
             frame.draw_seeds(axes, own[own.edges == edges], "p", "accuracy", colour, f"n = {edges}", marker="")
             axes.plot(
-                1.012, best_baseline.get(edges), "<", color=colour, transform=axes.get_yaxis_transform(), clip_on=False
+                0.992, best_baseline.get(edges), "<", color=colour, transform=axes.get_yaxis_transform(), clip_on=False
             )
         axes.plot(knees.needed, knees.accuracy, "ko", markersize=4, label="p*(n)")
     axes.plot([], [], "<", color="0.4", label="best baseline at each n")

@@ -163,7 +163,8 @@ class MinCut(Task):
 
     def lesson_with(self, edges: int, labels: int) -> Lesson:
         """Degree stays capped at 6 until the labels run out."""
-        cap = max(6, math.ceil(2 * edges / labels + 0.5))
+        degree = 2 * edges / labels
+        cap = 6 if degree <= 5.5 else math.ceil(degree + 0.9)  # the mean falls up to this far short of the cap
         most = min(labels, 2 * edges // (cap - 1) + 3)
         return LESSONS[-1]._replace(nodes=(min(most, 2 * edges // cap), most), max_degree=cap, edges=(edges, edges))
 
