@@ -103,7 +103,7 @@ def evaluation(name: str, implementation: str, device: torch.device) -> Step:
     return lambda: [score(model, task, problems, part) for part in parts]
 
 
-def trainer_on_last_lesson(budget: str, profile: str = "published", task: str = "shortest_path") -> Trainer:
+def trainer_on_last_lesson(budget: str, profile: str = "unshared", task: str = "shortest_path") -> Trainer:
     trainer = Trainer(Settings.of(task, budget, 0, profile))
     trainer.progress.lesson = len(trainer.task.lessons)
     return trainer

@@ -49,13 +49,14 @@ def compared(study: Study, tables: Mapping[str, pd.DataFrame], name: str) -> Plo
 
 
 def accuracy_by_memory(study: Study, memories: pd.DataFrame, name: str) -> Plot:
-    """A panel for each training budget, with a line for each memory size and temperature."""
-    titles = [f"trained with p = {budget}" for budget in study.budgets]
+    """A panel for each model, with a line for each memory size and temperature."""
+    runs = [model.settings for model in study.models]
+    titles = [f"trained with p = {run.budget}, seed {run.seed}" for run in runs]
     figure, column = frame.panels(study, titles, EDGES, memories.episodes)
     temperatures = memories.temperature.map("t = {:g}".format).mask(memories.searched.eq(True), "t searched")
     memories = memories.assign(line=memories.cells.map("{:,.0f} cells, ".format) + temperatures)
-    for axes, budget in zip(column, study.budgets, strict=True):
-        own = memories[memories.trained_budget == budget]
+    for axes, run in zip(column, runs, strict=True):
+        own = memories[(memories.trained_budget == run.budget) & (memories.seed == run.seed)]
         fixed = own.line[own.searched.eq(False)].unique()
         colour_of = dict(zip(fixed, frame.ordered_colours(len(fixed)), strict=True))
         for line, rows in own.groupby("line", sort=False):

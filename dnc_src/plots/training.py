@@ -1,6 +1,7 @@
 """Accuracy against the cost of training, from what the runs logged."""
 
 import pandas as pd
+from matplotlib.ticker import EngFormatter
 
 from ..evaluation import wilson_interval
 from ..study import Study
@@ -15,7 +16,8 @@ def _against_cost(study: Study, log: pd.DataFrame, column: str, baselines: pd.Da
     if column in log and len(log := log.dropna(subset=column).copy()):
         log[["low", "high"]] = [wilson_interval(round(share * episodes), episodes) for share in log[column]]
         frame.draw_models(axes, study, log, "sequence_steps", column)
-        axes.set_xscale("log")
+        axes.set_xlim(left=0)
+        axes.xaxis.set_major_formatter(EngFormatter())
     else:
         axes.text(0.5, 0.5, "These runs did not log it.", ha="center", transform=axes.transAxes)
     frame.draw_baselines(axes, baselines, None)

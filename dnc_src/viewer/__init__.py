@@ -61,7 +61,7 @@ def watch(*answers: Answer) -> Viewer:
     place = layout(graph)
     number_of = {node: number for number, node in enumerate(place)}
     data = {
-        "nodes": [{"name": short_name(node), "at": at.round(3).tolist()} for node, at in place.items()],
+        "nodes": [{"name": short_name(node), "at": [round(x, 3), round(1 - y, 3)]} for node, (x, y) in place.items()],
         "episodes": [_episode(answer, number_of) for answer in answers],
     }
     style, script = (files(__name__).joinpath(name).read_text("utf-8") for name in ("viewer.css", "viewer.js"))

@@ -1,7 +1,7 @@
 // Node names enter the page only through textContent, so they stay text.
 (() => {
   const READ = "#0072B2", WRITTEN = "#D55E00", ANSWER = "#009E73", QUERY = "#F0E442", USAGE = "#555";
-  const WIDTH = 360, HEIGHT = 320, MARGIN = 34;
+  const WIDTH = 360, HEIGHT = 320, MARGIN = 40;
 
   function add(parent, tag, attributes = {}, text = "") {
     const inSvg = tag === "svg" || parent instanceof SVGElement;
