@@ -23,8 +23,12 @@ book: $(READY)
 	@$(BOOK)
 
 train: $(READY)
+ifeq ($(PROFILE),shipped)
+	@$(BIN)/python -m publishing.retrain --executor="$$EXECUTOR"
+else
 	@$(BIN)/python -m dnc_src train $(TASKS) --book --profile="$$PROFILE" --budget="$$DNC_BUDGETS" \
 		--seed="$$DNC_SEEDS" --executor="$$EXECUTOR" --ignore-shipped
+endif
 
 test: $(READY)
 	$(BIN)/ruff check .

@@ -10,6 +10,9 @@ parts:
     chapters:
       - file: 22_conditions
       - file: 23_controls
+  - caption: Beyond the paper
+    chapters:
+      - glob: "6*"
   - caption: Try it
     chapters:
       - glob: "5*"

@@ -4,6 +4,7 @@ It needs only the package's own dependencies and `dnc`. DNC_DEVICE=cpu rehearses
 """
 
 import importlib.util
+import itertools
 import os
 import sys
 from typing import Any
@@ -22,9 +23,9 @@ from .timing import save, side_by_side
 TOLERANCE = 1e-3  # of a gradient's largest entry; near ties in usage may sort differently on two devices
 
 
-def behaviour(device: torch.device, backend: str) -> tuple[list[torch.Tensor], np.ndarray]:
+def behaviour(device: torch.device, backend: str, processor: str) -> tuple[list[torch.Tensor], np.ndarray]:
     """A shipped model's loss and gradients on one batch, and which of its free-running answers are right."""
-    model, rng = dnc_src.load("shortest_path", "n"), np.random.default_rng(0)
+    model, rng = dnc_src.load("shortest_path", "n", processor=processor), np.random.default_rng(0)
     network = model.network.to(device)
     network.backend = backend
     problems = model.task.sample(model.task.lessons[-1], 32, network.architecture.labels, rng, "length_first")
@@ -34,23 +35,25 @@ def behaviour(device: torch.device, backend: str) -> tuple[list[torch.Tensor], n
         loss = answer_loss(network, problems, planning, True, 1.0, rng)
         loss.backward()
     values = [loss, *(parameter.grad for parameter in network.parameters())]
-    return [value.detach().cpu() for value in values if value is not None], score(
-        network, model.task, problems, planning[None]
-    )
+    answers = score(network, model.task, problems, planning[None]).correct
+    return [value.detach().cpu() for value in values if value is not None], answers
 
 
 def main() -> None:
     device = default_device()
     if device.type != "cuda" and "DNC_DEVICE" not in os.environ:
         sys.exit("error: torch sees no CUDA device")
-    expected, right = behaviour(torch.device("cpu"), "fused")
     results: dict[str, Any] = {"device": torch.cuda.get_device_name() if device.type == "cuda" else "cpu"}
     agreeing = []
-    for backend in "plain", "compiled":
-        values, answers = behaviour(device, backend)
+    for processor, backend in itertools.product(("dnc", "equivariant"), ("plain", "compiled")):
+        expected, right = behaviour(torch.device("cpu"), "fused", processor)
+        values, answers = behaviour(device, backend, processor)
         error = max(float((a - b).abs().max() / b.abs().max()) for a, b in zip(values, expected, strict=True))
-        results[backend] = {"relative_error": error, "answers_that_differ": int((answers != right).sum())}
-        print(backend, results[backend], flush=True)
+        results[name := f"{processor}, {backend}"] = {
+            "relative_error": error,
+            "answers_that_differ": int((answers != right).sum()),
+        }
+        print(name, results[name], flush=True)
         agreeing.append(error <= TOLERANCE and (answers == right).all())
 
     contenders = ["plain", "compiled", *["peer"] * bool(importlib.util.find_spec("dnc"))]

@@ -6,8 +6,10 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import InputError, Model, RunsFailedError, evaluate, get_profile, load, read_graph, train_grid
+from . import InputError, Model, RunsFailedError, evaluate, get_profile, load, read_graph, store
 from .assignments import parse_assignments
+from .runs import train_missing
+from .settings import grid
 
 
 def _numbers(text: str) -> list[int]:
@@ -24,7 +26,7 @@ def _parser() -> argparse.ArgumentParser:
         new.add_argument(
             "--profile", default=profile, help="smoke, quick, published, unshared or paper (default: %(default)s)"
         )
-        new.add_argument("--processor", default="dnc")
+        new.add_argument("--processor", help="dnc (the default) or equivariant")
         new.add_argument(
             "--set",
             action="append",
@@ -47,6 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     measure, solve = command(_evaluate, "published"), command(_solve, "published")
     measure.add_argument("task")
     measure.add_argument("--edges", type=_numbers, nargs="+", help="graph sizes (default: the last lesson)")
+    measure.add_argument("--lengths", type=_numbers, help="path lengths, such as '5, 15', in place of sizes")
     measure.add_argument("--episodes", type=int, default=500)
     measure.add_argument("--sampling", help="uniform or length_first")
     solve.add_argument("file", type=Path, help="GraphML, GML, or a table with a row for each edge")
@@ -70,24 +73,28 @@ def _parser() -> argparse.ArgumentParser:
 
 def _train(options: argparse.Namespace) -> None:
     """Train, resume or reuse runs, and print their folders."""
-    models = train_grid(
-        options.task or (list(get_profile(options.profile).budgets) if options.book else []),
-        options.budget or (None if options.book else "n"),
-        options.seed or (None if options.book else 0),
-        options.profile,
-        options.processor,
-        executor=options.executor,
-        workers=options.workers,
-        slurm=parse_assignments(options.slurm),
-        reuse_shipped=not options.ignore_shipped,
-        **parse_assignments(options.set),
-    )
-    print(*(model.folder for model in models), sep="\n")
+    profile, changes = get_profile(options.profile), parse_assignments(options.set)
+    budgets, seeds = options.budget or (None if options.book else "n"), options.seed or (None if options.book else 0)
+    whole_book = options.book and not (options.task or options.budget or options.processor)
+    runs = [
+        run
+        for processor in (profile.processors if whole_book else [options.processor or "dnc"])
+        for tasks in [options.task or (profile.tasks(processor) if options.book else [])]
+        for run in grid(tasks, budgets, seeds, options.profile, processor, **changes)
+    ]
+    slurm = parse_assignments(options.slurm)
+    train_missing(runs, options.executor, options.workers, slurm, reuse_shipped=not options.ignore_shipped)
+    print(*map(store.finished_folder, runs), sep="\n")
 
 
 def _load(options: argparse.Namespace) -> tuple[Model, dict[str, Any]]:
     model = load(
-        options.task, options.budget, options.seed, options.profile, options.processor, **parse_assignments(options.set)
+        options.task,
+        options.budget,
+        options.seed,
+        options.profile,
+        options.processor or "dnc",
+        **parse_assignments(options.set),
     )
     return model, {"cells": options.cells, "temperature": options.temperature, "budget": options.test_budget}
 
@@ -96,7 +103,9 @@ def _evaluate(options: argparse.Namespace) -> None:
     """Print a model's accuracy as CSV."""
     model, running = _load(options)
     edges = options.edges and [size for sizes in options.edges for size in sizes]
-    table = evaluate(model, edges, episodes=options.episodes, sampling=options.sampling, **running)
+    table = evaluate(
+        model, edges, lengths=options.lengths, episodes=options.episodes, sampling=options.sampling, **running
+    )
     table.to_csv(sys.stdout, index=False, float_format="%.4g")
 
 

@@ -13,6 +13,7 @@ from .errors import InputError
 
 MAX_STEPS = 1_000_000
 MAX_CHARACTERS = 200
+LEARNED = -1  # in place of a number of steps: the model decides
 
 _OPERATORS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
@@ -50,7 +51,7 @@ _SPELLINGS = [
 
 @dataclass(frozen=True)
 class Budget:
-    """Planning steps as a function of the graph. Fractions round up.
+    """Planning steps as a function of the graph, or the word `learned`. Fractions round up.
 
     >>> Budget.parse("2n + 1").steps(edges=10, nodes=8, rng=np.random.default_rng(0))
     21
@@ -83,7 +84,14 @@ class Budget:
     def is_random(self) -> bool:
         return "randint" in self.text
 
+    @property
+    def is_learned(self) -> bool:
+        return self.text == "learned"
+
     def steps(self, edges: int, nodes: int, rng: np.random.Generator) -> int:
+        if self.is_learned:
+            return LEARNED
+
         def randint(low: float, high: float) -> float:
             return float(rng.integers(math.ceil(low), math.floor(high), endpoint=True))
 

@@ -14,6 +14,9 @@ from .tasks import Edge, Problem
 from .tokens import ANSWER, BLANK, DESCRIBE, END, PLAN, QUERY, Tokens
 from .unroll import to_device
 
+_PLANNING_AT_ONCE = 1024  # bounds the size of the token arrays
+_SPARE_STEPS = 30
+
 
 def planning_steps(problems: Sequence[Problem], budget: Budget, rng: np.random.Generator) -> np.ndarray:
     steps = partial(budget.steps, rng=rng)
@@ -37,6 +40,24 @@ def prompts(problems: Sequence[Problem], planning: np.ndarray) -> Tokens:
     return Tokens(values, lengths)
 
 
+def plan(model: Processor, state: Any, steps: np.ndarray) -> None:
+    """Go on planning, for each episode's own number of steps."""
+    while (now := np.minimum(steps, _PLANNING_AT_ONCE)).any():
+        model.advance(state, Tokens(np.full((len(now), now.max(), 3), (BLANK, BLANK, PLAN)), now))
+        steps = steps - now
+
+
+def ponder(model: Processor, state: Any, problems: Sequence[Problem]) -> np.ndarray:
+    """Plan until the model says that it is done, and return each episode's steps. A search needs no more than V."""
+    most = np.array([problem.nodes + _SPARE_STEPS for problem in problems])
+    steps, running = np.zeros_like(most), np.ones(len(most), bool)
+    while running.any():
+        plan(model, state, running.astype(np.int64))
+        steps += running
+        running &= (model.halting(state) < 0).cpu().numpy() & (steps < most)
+    return steps
+
+
 def answer_step(previous: np.ndarray, running: np.ndarray) -> Tokens:
     """One answer step for the running episodes, each shown its previous edge."""
     return Tokens(np.column_stack([previous, np.full(len(previous), ANSWER)])[:, None], running.astype(np.int64))
@@ -49,12 +70,32 @@ def answer_loss(
     ordered: bool,
     beta: float,
     rng: np.random.Generator,
+    progressive: bool = False,
 ) -> Tensor:
     """Cross-entropy of the answers and their terminators, summed over the problems.
 
     Each step is shown the right previous edge with probability `beta`, else one drawn from the model;
     the targets stay the same. In an unordered answer every remaining edge is right, either way round.
+    If `progressive`, the gradient stops at a random planning step, so the model must make progress from any state.
     """
+    state = model.start(len(problems), episode_lengths(problems, planning))
+    unwatched = rng.integers(planning + 1) if progressive else planning
+    model.advance(state, prompts(problems, unwatched))
+    if progressive:
+        model.detach(state)
+        plan(model, state, planning - unwatched)
+    return answer_losses(model, state, problems, ordered, beta, rng).sum()
+
+
+def answer_losses(
+    model: Processor,
+    state: Any,
+    problems: Sequence[Problem],
+    ordered: bool,
+    beta: float,
+    rng: np.random.Generator,
+) -> Tensor:
+    """Each problem's loss, from a state that has finished planning."""
     lengths = np.array([len(problem.answer) for problem in problems])
     targets = np.full((len(problems), lengths.max() + 1, 2), END)
     for target, problem in zip(targets, problems, strict=True):
@@ -62,10 +103,8 @@ def answer_loss(
             problem.answer if ordered else rng.permuted(rng.permutation(problem.answer), axis=1)
         )
 
-    state = model.start(len(problems), episode_lengths(problems, planning))
-    model.advance(state, prompts(problems, planning))
     previous = np.full((len(problems), 2), BLANK)
-    losses = []
+    losses, owners = [], []
     for step in range(targets.shape[1]):
         running = step <= lengths
         log_chances = model.advance(state, answer_step(previous, running)).log_softmax(-1)  # (running, 2, classes)
@@ -74,13 +113,15 @@ def answer_loss(
         if not ordered:
             right, allowed = np.hstack([right, right[..., ::-1]]), np.hstack([allowed, right[..., 0] != END])
         options = log_chances.gather(2, to_device(right, log_chances).mT).sum(1)
-        losses.append(-options.where(to_device(allowed, options), -torch.inf).logsumexp(1).sum())
+        losses.append(-options.where(to_device(allowed, options), -torch.inf).logsumexp(1))
+        owners.append(np.flatnonzero(running))
 
         previous = targets[:, step].copy()
         if beta < 1:
             drawn = (log_chances.detach().cpu().numpy() + rng.gumbel(size=log_chances.shape)).argmax(-1)
             previous[running] = np.where(rng.random((len(drawn), 1)) < beta, previous[running], drawn)
-    return torch.stack(losses).sum()
+    terms = torch.cat(losses)
+    return terms.new_zeros(len(problems)).index_add(0, to_device(np.concatenate(owners), terms), terms)
 
 
 def decode(model: Processor, state: Any, longest: np.ndarray) -> tuple[list[list[Edge]], np.ndarray]:

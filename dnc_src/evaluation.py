@@ -16,7 +16,7 @@ from .errors import InputError, require_count
 from .problem_sets import ProblemSet, Sizes
 from .processor import check_memory_settings
 from .runs import Model
-from .scoring import score
+from .scoring import Scores, score
 from .tasks import Problem
 
 _BUDGETS, _BASELINES = 4, 5  # random streams that training and sampling never use
@@ -35,30 +35,17 @@ def summary(outcomes: np.ndarray) -> dict[str, Any]:
     return {"accuracy": successes / episodes, "low": low, "high": high, "episodes": episodes}
 
 
-def _per_episode(outcomes: np.ndarray, lengths: np.ndarray, keep: bool) -> dict[str, np.ndarray]:
-    return {"outcomes": outcomes, "lengths": lengths} if keep else {}
+def _per_episode(outcomes: np.ndarray, problems: list[Problem]) -> dict[str, np.ndarray]:
+    return {"outcomes": outcomes, "lengths": np.array([len(problem.answer) for problem in problems])}
 
 
-def _answer_lengths(problems: list[Problem]) -> np.ndarray:
-    return np.array([len(problem.answer) for problem in problems])
-
-
-def _sets(
-    model: Model,
-    edges: Sizes,
-    lesson: int | None,
-    graph: nx.Graph | None,
-    sampling: str | None,
-    episodes: int,
-    graph_seed: int,
-) -> Iterator[ProblemSet]:
-    task, labels = model.task, model.settings.architecture.labels
+def _sets(model: Model, graph: nx.Graph | None, graph_seed: int, **drawn: Any) -> Iterator[ProblemSet]:
     require_count("graph_seed", graph_seed, 0, 2**32 - 1)
     if graph is None:
-        return problem_sets.sampled(task, labels, edges, lesson, sampling, episodes, graph_seed)
-    if edges is not None or lesson is not None:
-        raise InputError("give a graph, or edges or a lesson, not both")
-    return problem_sets.all_pairs(task, labels, graph, graph_seed)
+        return problem_sets.sampled(model.task, model.network, **drawn, graph_seed=graph_seed)
+    if any(drawn[name] is not None for name in ("edges", "lesson", "lengths")):
+        raise InputError("give a graph, or edges, a lesson or lengths, not both")
+    return problem_sets.all_pairs(model.task, model.network, graph, graph_seed)
 
 
 def evaluate(
@@ -66,6 +53,7 @@ def evaluate(
     edges: Sizes = None,
     *,
     lesson: int | None = None,
+    lengths: Sizes = None,
     graph: nx.Graph | None = None,
     cells: int | None = None,
     temperature: float = 1.0,
@@ -77,38 +65,41 @@ def evaluate(
 ) -> pd.DataFrame:
     """A row for each size and budget; without `edges`, for a lesson (the last by default).
 
+    With `lengths`, there is a row for each length of answer, on graphs that are drawn to have it.
     With a `graph`, the problems are all its pairs of nodes, and there is a row for each length of answer.
     Several budgets, such as `range(0, 300, 5)`, share their graphs and their planning steps.
     Sizes draw the path length first and lessons draw pairs uniformly, unless `sampling` says otherwise.
-    `keep_outcomes` adds columns with arrays of each episode's result and length of answer.
+    `keep_outcomes` adds columns with arrays of each episode's result, length of answer and planning steps.
     """
     settings = model.settings
-    cells = settings.architecture.cells if cells is None else cells
-    check_memory_settings(cells, temperature)
-    budgets: list[Budget] = [model.budget] if budget is None else parse_budgets(budget)
+    check_memory_settings(1 if cells is None else cells, temperature)
+    budgets: list[Budget] = [model.budget] if budget is None else list(map(model.runnable, parse_budgets(budget)))
     weights = store.checksum(
         model.network.state_dict(), settings.task, settings.fingerprint, model.network.backend or ""
     )
     run = {"task": settings.task, "trained_budget": settings.budget, "seed": settings.seed}
-    memory = {"cells": int(cells), "temperature": float(temperature)}
-    sets, rows = _sets(model, edges, lesson, graph, sampling, episodes, graph_seed), []
+    drawn = {"edges": edges, "lesson": lesson, "lengths": lengths, "sampling": sampling, "episodes": episodes}
+    sets, rows = _sets(model, graph, graph_seed, **drawn), []
     for graphs, problems in tqdm(sets, desc=f"measuring {settings}", unit=" sets", delay=2, leave=False):
         planning = np.array(
             [planning_steps(problems, each, np.random.default_rng([_BUDGETS, graph_seed])) for each in budgets]
         )
-        keys = measurements.keys(weights, problems, planning, cells, temperature)
+        used = cells or model.network.fitting(problems).architecture.cells
+        keys = measurements.keys(weights, problems, planning, used, temperature)
+        memory = {"cells": int(used), "temperature": float(temperature)}
         descriptions = [run | graphs | memory | {"budget": each.text} for each in budgets]
-        outcomes = {i: known for i, key in enumerate(keys) if (known := measurements.recall(key)) is not None}
-        if missing := [i for i in range(len(keys)) if i not in outcomes]:
+        found = {i: known for i, key in enumerate(keys) if (known := measurements.recall(key, planning[i]))}
+        if missing := [i for i in range(len(keys)) if i not in found]:
             start = time.monotonic()
-            fresh = score(model.network, model.task, problems, planning[missing], cells, temperature)
+            fresh = score(model.network, model.task, problems, planning[missing], used, temperature)
             cost = {"run": settings.name, "seconds": round((time.monotonic() - start) / len(missing), 3)}
-            for i, measured in zip(missing, fresh, strict=True):
-                measurements.remember(keys[i], measured, descriptions[i] | cost)
-                outcomes[i] = measured
-        lengths = _answer_lengths(problems)
+            for i, *measured in zip(missing, *fresh, strict=True):
+                found[i] = Scores(*measured)
+                measurements.remember(keys[i], found[i], planning[i], descriptions[i] | cost)
         for i, description in enumerate(descriptions):
-            rows.append(graphs | summary(outcomes[i]) | description | _per_episode(outcomes[i], lengths, keep_outcomes))
+            outcomes, steps = found[i]
+            kept = _per_episode(outcomes, problems) | {"planned": steps} if keep_outcomes else {}
+            rows.append(graphs | summary(outcomes) | description | {"steps": steps.mean()} | kept)
     return pd.DataFrame(rows)
 
 
@@ -117,6 +108,7 @@ def evaluate_baselines(
     edges: Sizes = None,
     *,
     lesson: int | None = None,
+    lengths: Sizes = None,
     graph: nx.Graph | None = None,
     episodes: int = 500,
     sampling: str | None = None,
@@ -125,10 +117,11 @@ def evaluate_baselines(
 ) -> pd.DataFrame:
     """The task's no-learning baselines on the graphs that `evaluate` gives this model."""
     rows, task = [], model.task
-    for graphs, problems in _sets(model, edges, lesson, graph, sampling, episodes, graph_seed):
+    drawn = {"edges": edges, "lesson": lesson, "lengths": lengths, "sampling": sampling, "episodes": episodes}
+    for graphs, problems in _sets(model, graph, graph_seed, **drawn):
         for name, baseline in task.baselines.items():
             rng = np.random.default_rng([_BASELINES, graph_seed])
             outcomes = np.array([task.is_correct(problem, baseline(problem, rng)) for problem in problems])
-            kept = _per_episode(outcomes, _answer_lengths(problems), keep_outcomes)
+            kept = _per_episode(outcomes, problems) if keep_outcomes else {}
             rows.append(graphs | summary(outcomes) | {"baseline": name} | kept)
     return pd.DataFrame(rows)

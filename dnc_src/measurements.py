@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .budget import LEARNED
 from .paths import SHIPPED, build_folder, write_atomically
+from .scoring import Scores
 from .tasks import Problem
 
 SHIPPED_FILE = SHIPPED / "measurements.csv"
@@ -41,8 +43,8 @@ def _fresh_since() -> float:
     return float(os.environ.get("DNC_MEASURED_SINCE") or 0)
 
 
-def recall(key: str) -> np.ndarray | None:
-    """Each episode's outcome."""
+def recall(key: str, planning: np.ndarray) -> Scores | None:
+    """Each episode's outcome and planning steps, which are stored only if the model chose them."""
     path = local_folder() / f"{key}.json"
     if path.exists() and path.stat().st_mtime >= _fresh_since():
         record = json.loads(path.read_bytes())
@@ -51,12 +53,14 @@ def recall(key: str) -> np.ndarray | None:
     else:
         return None
     bits = np.frombuffer(bytes.fromhex(record["outcomes"]), np.uint8)
-    return np.unpackbits(bits, count=int(record["episodes"])).astype(bool)
+    steps = np.array(record["steps"].split(), np.int64) if record.get("steps") else planning
+    return Scores(np.unpackbits(bits, count=int(record["episodes"])).astype(bool), steps)
 
 
-def remember(key: str, outcomes: np.ndarray, description: dict[str, Any]) -> None:
+def remember(key: str, scores: Scores, planning: np.ndarray, description: dict[str, Any]) -> None:
+    outcomes, steps = scores.correct, " ".join(map(str, scores.steps[planning == LEARNED]))
     totals = {"episodes": len(outcomes), "correct": int(outcomes.sum())}
-    record = {"key": key, **description, **totals, "outcomes": np.packbits(outcomes).tobytes().hex()}
+    record = {"key": key, **description, **totals, "steps": steps, "outcomes": np.packbits(outcomes).tobytes().hex()}
     write_atomically(local_folder() / f"{key}.json", json.dumps(record).encode())
 
 

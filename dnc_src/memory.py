@@ -35,8 +35,8 @@ class MemoryState(NamedTuple):
     reads: Tensor  # (batch, heads, width)
 
 
-def empty_memory(batch: int, cells: int, width: int, heads: int, like: Tensor) -> MemoryState:
-    shapes = (cells, width), (cells,), (cells, cells), (cells,), (cells,), (heads, cells), (heads, width)
+def empty_memory(batch: int, cells: int, width: int, heads: int, like: Tensor, links: bool = True) -> MemoryState:
+    shapes = (cells, width), (cells,), (cells * links, cells), (cells,), (cells,), (heads, cells), (heads, width)
     return MemoryState(*(like.new_zeros(batch, *shape) for shape in shapes))
 
 
@@ -92,8 +92,10 @@ def memory_step(
     by_key = content_weights(state.memory, ask.write_key[:, None], ask.write_strength, norm_floor)[:, 0]
     write_weights = ask.write_gate * torch.lerp(by_key, allocation_weights(usage), ask.allocation_gate)
     memory = write(state.memory, write_weights, ask.erase, ask.write_vector)
-    links, precedence = update_links(state.links, state.precedence, write_weights)
 
-    by_content = content_weights(memory, ask.read_keys, ask.read_strengths / temperature, norm_floor)
-    read_weights = mix_read_weights(links, state.read_weights, by_content, ask.read_modes)
+    links, precedence = state.links, state.precedence
+    read_weights = content_weights(memory, ask.read_keys, ask.read_strengths / temperature, norm_floor)
+    if links.numel():  # a memory without links reads by content alone
+        links, precedence = update_links(links, precedence, write_weights)
+        read_weights = mix_read_weights(links, state.read_weights, read_weights, ask.read_modes)
     return MemoryState(memory, usage, links, precedence, write_weights, read_weights, read_weights @ memory)

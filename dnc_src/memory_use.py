@@ -19,6 +19,7 @@ from .tokens import BLANK, PLAN, Tokens
 @torch.no_grad()
 def peak_weights(network: Processor, problems: Sequence[Problem], planning: np.ndarray) -> dict[str, np.ndarray]:
     """Each cell's largest read and write weight during planning, as (problems, cells)."""
+    network = network.fitting(problems)
     state, nothing = network.start(len(problems)), np.full((len(problems), 1, 3), (BLANK, BLANK, PLAN))
     network.advance(state, prompts(problems, np.zeros_like(planning)))
     peaks = np.zeros((2, len(problems), network.architecture.cells), np.float32)
@@ -41,7 +42,7 @@ def cells_used(
     edges = study.possible(study.profile.sizes)[::2] if edges is None else list(edges)
     episodes = max(2, study.profile.memory_episodes // 4) if episodes is None else episodes
     rows = []
-    for graphs, problems in problem_sets.sampled(study.task, study.architecture.labels, edges, None, None, episodes, 0):
+    for graphs, problems in problem_sets.sampled(study.task, study.models[0].network, edges, episodes=episodes):
         for model in study.models:
             used = model.budget if budget is None else Budget.parse(budget)
             planning = planning_steps(problems, used, np.random.default_rng(0))

@@ -10,17 +10,43 @@ from torch import Tensor, nn
 from .errors import InputError
 from .fused.unroll import FusedUnroll
 from .interface import interface_sizes, split_interface
+from .memory import empty_memory
 from .processor import Architecture, Processor, check_memory_settings
 from .tokens import PHASES, Tokens
-from .unroll import Controller, PlainUnroll, Unroll, to_device
+from .unroll import Controller, PlainUnroll, Recurrence, State, Unroll, dnc_features, dnc_step, to_device
 
 BACKENDS = "fused", "plain", "compiled"
 
 
-class DNC(Processor):
+class MemoryNetwork(Processor):
+    """A controller on the DNC's memory. Its state is an `Unroll`, in plain torch or fused."""
+
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
         super().__init__(architecture)
         self.backend = os.environ.get("DNC_BACKEND")  # None: fused on a CPU, plain elsewhere
+
+    def choose_backend(self, weights: Tensor) -> str:
+        can_fuse = weights.device.type == "cpu" and weights.dtype == torch.float32
+        backend = self.backend or ("fused" if can_fuse else "plain")
+        if backend not in BACKENDS or (backend == "fused" and not can_fuse):
+            raise InputError(f"the backend must be plain, compiled or (float32 on a CPU) fused, not {backend!r}")
+        return backend
+
+    def check_tokens(self, tokens: Tokens) -> None:
+        classes = self.architecture.labels + 1
+        if tokens.values.size and not (tokens.values.min() >= 0 and (tokens.values < [classes, classes, 4]).all()):
+            raise InputError(f"a token is two labels from 0 to {classes - 1} and a phase from 0 to 3")
+
+    def fork(self, state: Unroll) -> Unroll:
+        return state.fork()
+
+    def weightings(self, state: Unroll) -> tuple[Tensor, Tensor, Tensor]:
+        return state.weightings()
+
+
+class DNC(MemoryNetwork):
+    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+        super().__init__(architecture)
         labels, width, heads, units = architecture.labels, architecture.width, architecture.heads, architecture.units
         features, interface = units + heads * width, sum(interface_sizes(heads, width))
         generator = torch.Generator().manual_seed(seed)
@@ -63,29 +89,19 @@ class DNC(Processor):
         check_memory_settings(cells, temperature)
         from_labels = self._label_rows(torch.cat([self.labels_to_gates, self.labels_to_interface], 1))
         inputs = torch.cat([from_labels, torch.cat([self.gates_bias, self.interface_bias], 1)])
-        weights = Controller(
-            inputs, self.features_to_gates, self.features_to_interface, shape.units, shape.heads, shape.width
-        )
-        can_fuse = inputs.device.type == "cpu" and inputs.dtype == torch.float32
-        backend = self.backend or ("fused" if can_fuse else "plain")
-        if backend not in BACKENDS or (backend == "fused" and not can_fuse):
-            raise InputError(f"the backend must be plain, compiled or (float32 on a CPU) fused, not {backend!r}")
-        if backend == "fused":
+        matrices = inputs, self.features_to_gates, self.features_to_interface
+        weights = Controller(*matrices, shape.units, shape.heads, shape.width, self.step_clip)
+        if (backend := self.choose_backend(inputs)) == "fused":
             return FusedUnroll(weights, batch, cells, temperature, steps)
-        return PlainUnroll(weights, batch, cells, temperature, compiled=backend == "compiled")
+        hidden, lstm_cell = (inputs.new_zeros(batch, shape.units) for _ in range(2))
+        state = State(hidden, lstm_cell, empty_memory(batch, cells, shape.width, shape.heads, hidden))
+        return PlainUnroll(Recurrence(dnc_step, dnc_features, weights, temperature), state, backend == "compiled")
 
     def advance(self, state: Unroll, tokens: Tokens) -> Tensor:
+        self.check_tokens(tokens)
         classes = self.architecture.labels + 1
-        if tokens.values.size and not (tokens.values.min() >= 0 and (tokens.values < [classes, classes, 4]).all()):
-            raise InputError(f"a token is two labels from 0 to {classes - 1} and a phase from 0 to 3")
         rows = tokens.values + np.array([0, classes, 2 * classes])
         features = state.advance(rows, tokens)
         shown = to_device(rows[tokens.answering][:, :2], features)
         output = features @ self.features_to_output + F.embedding(shown, self._label_rows(self.labels_to_output)).sum(1)
         return output.unflatten(1, (2, classes)) * (self.architecture.labels**0.5 / 4)
-
-    def fork(self, state: Unroll) -> Unroll:
-        return state.fork()
-
-    def weightings(self, state: Unroll) -> tuple[Tensor, Tensor, Tensor]:
-        return state.weightings()

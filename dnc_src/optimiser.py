@@ -1,7 +1,6 @@
-"""Muon on the matrices, and Adam on the biases and on the orbits of `symmetry`, with their state as named tensors."""
+"""Muon or SOAP on the matrices, and Adam on the biases and on `symmetry`'s orbits. Their state is named tensors."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +8,7 @@ from torch import Tensor, nn
 from .processor import Processor
 from .recipe import Recipe
 from .soap import soap_direction, start_soap
-from .symmetry import orbits, parts_of
+from .symmetry import orbits
 
 MAX_GRADIENT_NORM = 1.0
 _MOMENTUM = 0.95
@@ -36,28 +35,13 @@ class Optimiser:
         self.recipe, self.parameters = recipe, dict(model.named_parameters())
         biases = {name: bias for name, bias in self.parameters.items() if name.endswith("bias") or bias.ndim != 2}
         matrices = {name: p for name, p in self.parameters.items() if name not in biases and recipe.learning_rate}
-        self.momenta = {name: torch.zeros_like(p) for name, p in matrices.items()}
+        self.momenta = {name: torch.zeros_like(p) for name, p in matrices.items() if recipe.optimiser == "muon"}
         self.orbits = orbits(model) if recipe.symmetric_rate else {}
         self.moves = {name: each.scale.new_zeros(each.slots) for name, each in self.orbits.items()}
         self.under_adam = biases | {f"{name}.orbits": move for name, move in self.moves.items()}
         groups = [{"params": list(tensors.values())} for tensors in (biases, self.moves)]
         self.adam = torch.optim.Adam(groups, betas=(0.9, 0.99))
-        self.layers: dict[str, list[str]] = {}
-        for name in self.orbits if recipe.soap else ():
-            self.layers.setdefault(parts_of(name)[1], []).append(name)
-        self.soaps = {layer: start_soap(torch.cat(self._tables(layer, self.moves))) for layer in self.layers}
-
-    def _tables(self, layer: str, values: dict[str, Tensor]) -> list[Tensor]:
-        return [self.orbits[name].as_table(values[name]) for name in self.layers[layer]]
-
-    def _move_by_soap(self, rate: float) -> None:
-        """All that feeds a layer is one matrix. Adam then finds no gradient, and leaves the moves alone."""
-        gradients: dict[str, Any] = {name: move.grad for name, move in self.moves.items()}
-        for layer, names in self.layers.items():
-            tables = self._tables(layer, gradients)
-            directions = soap_direction(self.soaps[layer], torch.cat(tables)).split(list(map(len, tables)))
-            for name, direction in zip(names, directions, strict=True):
-                self.moves[name].copy_(-rate * self.orbits[name].from_table(direction)).grad = None
+        self.soaps = {name: start_soap(p) for name, p in matrices.items() if recipe.optimiser == "soap"}
 
     @torch.no_grad()
     def step(self, rate_factor: float, loss: float) -> bool:
@@ -71,8 +55,6 @@ class Optimiser:
         if finite:
             self.adam.param_groups[0]["lr"] = 2 * rate
             self.adam.param_groups[1]["lr"] = self.recipe.symmetric_rate * rate_factor
-            if self.recipe.soap:
-                self._move_by_soap(self.recipe.symmetric_rate * rate_factor)
             self.adam.step()
             for name, move in self.moves.items():
                 self.parameters[name].add_(self.orbits[name].spread(move))
@@ -82,20 +64,23 @@ class Optimiser:
                 direction = orthogonalise(parameter.grad.lerp(momentum, _MOMENTUM))
                 as_large_as_adams = 0.2 * math.sqrt(max(parameter.shape))
                 parameter.mul_(1 - rate * self.recipe.weight_decay).add_(direction, alpha=-rate * as_large_as_adams)
+            elif finite and name in self.soaps and parameter.grad is not None:
+                direction = soap_direction(self.soaps[name], parameter.grad)
+                parameter.mul_(1 - rate * self.recipe.weight_decay).add_(direction, alpha=-rate)
             parameter.grad = None
         return finite
 
     def state(self) -> dict[str, Tensor]:
         adam = {f"{name}.{key}": x for name, p in self.under_adam.items() for key, x in self.adam.state[p].items()}
-        soap = {f"{layer}.{key}": x for layer, state in self.soaps.items() for key, x in state.items()}
+        soap = {f"{name}.{key}": x for name, state in self.soaps.items() for key, x in state.items()}
         return adam | soap | {f"{name}.momentum": momentum for name, momentum in self.momenta.items()}
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         for name, momentum in self.momenta.items():
             momentum.copy_(tensors[f"{name}.momentum"])
-        for layer, soap in self.soaps.items():
+        for name, soap in self.soaps.items():
             for key, x in soap.items():
-                x.copy_(tensors[f"{layer}.{key}"])
+                x.copy_(tensors[f"{name}.{key}"])
         keys = "step", "exp_avg", "exp_avg_sq"
         stepped = [(i, name) for i, name in enumerate(self.under_adam) if f"{name}.step" in tensors]
         state = {i: {key: tensors[f"{name}.{key}"] for key in keys} for i, name in stepped}

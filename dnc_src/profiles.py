@@ -1,29 +1,20 @@
 """The profiles: a model size, a recipe, the runs that the book uses, and how finely they are measured."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
+from . import setups
 from .errors import InputError
 from .processor import Architecture
 from .recipe import Recipe
-
-Changes = dict[str, Any]  # to fields of an architecture or a recipe
-
-_BOOK_BUDGETS = {
-    "shortest_path": "10, n, 25, 75, 200, n**2, 45, randint(20, 75), n + randint(0, 50)",
-    "mincut": "10, n, 75, 200",
-}
+from .setups import ANY_TASK, Setup, Setups
 
 
 @dataclass(frozen=True)
 class Profile:
     architecture: Architecture
     recipe: Recipe
-    task_changes: dict[str, Changes] = field(default_factory=dict)
-    budget_changes: dict[str, Changes] = field(default_factory=dict)
-    warm_ups: dict[str, tuple[str, str, Changes]] = field(default_factory=dict)  # task and budget of a shared start
-    budgets: dict[str, str] = field(default_factory=_BOOK_BUDGETS.copy)
-    main_seeds: int = 1  # for Shortest Path with p=10 and p=n
+    setups: Setups
+    main_seeds: int = 1
 
     lesson_episodes: int = 2000
     sizes: tuple[int, ...] = (5, 15, 25, 35, 50, 60, 75, 90, 110, 130, 150, 170, 190, 210, 250)  # edges in a sweep
@@ -32,9 +23,24 @@ class Profile:
     planning_episodes: int = 128
     memory_sizes: tuple[int, ...] = (25, 75, 150, 190, 215, 300, 390, 600)  # with extended memory
     memory_episodes: int = 64
+    far_sizes: tuple[int, ...] = (75, 150, 300, 600, 2400)  # for models that take any number of labels
+    far_episodes: int = 500
+    lengths: tuple[int, ...] = (3, 5, 8, 11, 15, 20)  # of paths
 
-    def seeds(self, task: str, budget: str) -> range:
-        return range(self.main_seeds if task == "shortest_path" and budget in ("10", "n") else 1)
+    def setup(self, processor: str, task: str) -> Setup:
+        default = Setup() if processor == "dnc" else Setup(setups.WITHOUT_ORBITS)
+        return self.setups.get((processor, task)) or self.setups.get((processor, ANY_TASK)) or default
+
+    def seeds(self, processor: str, task: str, budget: str) -> range:
+        return range(self.main_seeds if budget in self.setup(processor, task).main_budgets else 1)
+
+    @property
+    def processors(self) -> list[str]:
+        return list(dict.fromkeys(processor for processor, _ in self.setups))
+
+    def tasks(self, processor: str) -> list[str]:
+        """Those on which the book trains this processor."""
+        return [task for each, task in self.setups if each == processor and task != ANY_TASK]
 
 
 _RECIPE = Recipe(
@@ -64,36 +70,18 @@ _UNSHARED = replace(
     force_after=2000,
     final_updates=16_000,
 )
-_MINCUT = {
-    "units": 400,
-    "heads": 3,
-    "learning_rate": 0,
-    "symmetric_rate": 0.004,
-    "soap": True,
-    "force_after": 25,
-    "final_updates": 1000,
-}
-_WARM_UP = "mincut_warm_up", "randint(8,16)"
-_WARM_UP_CHANGES = {
-    "symmetric_rate": 0.01,
-    "check_every": 100,
-    "promote_above": 0.6,
-    "force_after": 800,
-    "final_updates": 11_000,
-    "decay_share": 1,
-}
-
-
-def _cut_short(final_updates: int) -> dict[str, Changes]:
-    """The paper gives its quadratic model 3% of the last lesson."""
-    return {"n**2": {"final_updates": round(0.03 * final_updates)}}
-
+_GROWING: list[setups.Changes] = [  # all at once, the model would lose what it has learned
+    {"labels": 32, "width": 32, "final_updates": 500},
+    {"labels": 48, "width": 48, "final_updates": 500},
+    {"final_updates": 1000},
+    {"final_updates": 1000, "batch": 64},
+]
 
 PROFILES = {
     "smoke": Profile(
         Architecture(labels=32, cells=24, width=32, heads=2, units=48),
         replace(_RECIPE, batch=4, check_every=1, check_episodes=4, force_after=1, final_updates=3),
-        warm_ups={"mincut": ("mincut_warm_up", "2", {})},
+        setups.for_smoke(setups.paths(3) | setups.cuts([{}], 3) | setups.EQUIVARIANT),
         lesson_episodes=8,
         sizes=(20, 30, 80),
         sweep_episodes=8,
@@ -101,27 +89,28 @@ PROFILES = {
         planning_episodes=4,
         memory_sizes=(16, 30),
         memory_episodes=4,
+        far_sizes=(20, 100),
+        far_episodes=4,
+        lengths=(3, 8),
     ),
     "quick": Profile(
         Architecture(labels=32, cells=128, width=32, heads=2, units=112),
         replace(_RECIPE, force_after=250, final_updates=800),
-        task_changes={"mincut": _MINCUT | {"units": 144, "final_updates": 200}},
-        budget_changes=_cut_short(800),
-        warm_ups={"mincut": (*_WARM_UP, _WARM_UP_CHANGES | {"force_after": 400, "final_updates": 1500})},
+        setups.paths(800) | setups.cuts([{"final_updates": 300}], 100) | setups.EQUIVARIANT,
         sizes=(5, 15, 25, 35, 50, 60, 75, 85, 96, 110, 130, 150),
         planning_sizes=(25, 50, 75, 85, 96),
         memory_sizes=(25, 50, 75, 85, 96, 130, 190, 250),
+        far_sizes=(75, 150, 300),
+        far_episodes=200,
     ),
     "published": Profile(
         Architecture(labels=64, cells=200, width=64, heads=2, units=208),
         _RECIPE,
-        task_changes={"mincut": _MINCUT},
-        budget_changes=_cut_short(_RECIPE.final_updates),
-        warm_ups={"mincut": (*_WARM_UP, _WARM_UP_CHANGES)},
+        setups.paths(_RECIPE.final_updates) | setups.cuts(_GROWING, 400) | setups.EQUIVARIANT,
         main_seeds=3,
     ),
     "unshared": Profile(
-        Architecture(labels=64, cells=200, width=64, heads=2, units=192), _UNSHARED, budgets={"shortest_path": "10, n"}
+        Architecture(labels=64, cells=200, width=64, heads=2, units=192), _UNSHARED, {("dnc", "shortest_path"): Setup()}
     ),
     "paper": Profile(
         Architecture(labels=200, cells=200, width=200, heads=2, units=256),
@@ -134,7 +123,7 @@ PROFILES = {
             force_after=0,
             final_updates=100_000,
         ),
-        budget_changes=_cut_short(100_000),
+        setups.paths(100_000) | {("dnc", "mincut"): Setup(budgets=setups.CUT_BUDGETS)} | setups.EQUIVARIANT,
     ),
 }
 

@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from .budget import Budget
+from .budget import LEARNED, Budget
 from .episodes import episode_lengths, planning_steps
 from .settings import Settings
 from .tasks import get_task
 
 _TYPICAL_LESSON_UPDATES = 150
+_STEPS_TO_LEARN_HALTING = 170  # an episode, which is answered many times
 
 
 @dataclass
@@ -42,7 +43,8 @@ class Workload:
         self.steps_per_update = []
         for lesson in task.lessons:
             problems = task.sample(lesson, 256, settings.architecture.labels, rng, task.samplings[0], unique=True)
-            lengths = episode_lengths(problems, planning_steps(problems, budget, rng))
+            planning = planning_steps(problems, budget, rng)
+            lengths = episode_lengths(problems, np.where(planning == LEARNED, _STEPS_TO_LEARN_HALTING, planning))
             self.steps_per_update.append(float(lengths.mean()) * self.recipe.batch)
 
     def steps_left(self, progress: Progress) -> int:

@@ -8,7 +8,7 @@ from .errors import InputError, require_count, require_number
 @dataclass(frozen=True)
 class Recipe:
     batch: int
-    learning_rate: float  # of Muon, on the matrices; Adam takes twice this on the biases
+    learning_rate: float  # on the matrices; Adam takes twice this on the biases
     weight_decay: float
     beta: float  # the chance that an answer step is shown the right previous edge and not the model's own
     sampling: str  # of queries in training, where the task has a choice
@@ -20,20 +20,22 @@ class Recipe:
     final_updates: int  # on the last lesson
     decay_share: float  # the learning rate falls linearly over this share of the final updates
     symmetric_rate: float = 0.0  # of Adam, on the directions that renaming labels leaves alone; 0 for no such steps
-    soap: bool = False  # whether those steps are SOAP's and not Adam's
-
-    @property
-    def is_symmetric(self) -> bool:
-        """Whether the weights stay exactly the same under any renaming of the labels."""
-        return self.symmetric_rate > 0 and self.learning_rate == 0
+    step_clip: float = 0.0  # the largest norm of the gradient that one episode passes back through a step; 0 for any
+    optimiser: str = "muon"  # or "soap", for the matrices
+    unique: bool = True  # whether training graphs are made to have one right answer; if not, the target is any of them
+    progressive: float = 0.0  # the share of updates whose gradient stops at a random planning step
 
     def __post_init__(self) -> None:
         for name in "batch", "warm_up_updates", "check_every", "check_episodes", "final_updates":
             require_count(name, getattr(self, name), 1, 10**7)
         require_count("force_after", self.force_after, 0, 10**7)
-        if not isinstance(self.soap, bool):
-            raise InputError(f"soap must be true or false, not {self.soap!r}")
-        for name in "learning_rate", "weight_decay", "beta", "promote_above", "decay_share", "symmetric_rate":
+        if not isinstance(self.unique, bool):
+            raise InputError(f"unique must be true or false, not {self.unique!r}")
+        shares = "beta", "promote_above", "decay_share", "progressive"
+        for name in "learning_rate", "weight_decay", "symmetric_rate", *shares:
             object.__setattr__(self, name, require_number(name, getattr(self, name), 0, 1))  # 1 and 1.0 are one run
-        if self.sampling not in ("uniform", "length_first"):
-            raise InputError(f"sampling must be 'uniform' or 'length_first', not {self.sampling!r}")
+        object.__setattr__(self, "step_clip", require_number("step_clip", self.step_clip, 0, 10**6))
+        if self.optimiser not in ("muon", "soap"):
+            raise InputError(f"optimiser must be 'muon' or 'soap', not {self.optimiser!r}")
+        if self.sampling not in ("uniform", "length_first", "sideways"):
+            raise InputError(f"sampling must be 'uniform', 'length_first' or 'sideways', not {self.sampling!r}")

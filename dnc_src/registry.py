@@ -1,6 +1,7 @@
 """Processors by name, and the way in for a user's own task or processor."""
 
 import hashlib
+import pkgutil
 
 import numpy as np
 import torch
@@ -11,7 +12,12 @@ from .model import DNC
 from .processor import Architecture, Processor
 from .tasks import TASKS, Task, get_task
 
-PROCESSORS: dict[str, type[Processor]] = {"dnc": DNC}
+# Those that are not the paper's are imported when first used.
+PROCESSORS: dict[str, type[Processor] | str] = {
+    "dnc": DNC,
+    "shared_dnc": "dnc_src.equivariant.shared_dnc:SharedDNC",
+    "equivariant": "dnc_src.equivariant.model:Equivariant",
+}
 _OWN_TASKS, _OWN_PROCESSORS = frozenset(TASKS), frozenset(PROCESSORS)
 
 
@@ -29,12 +35,16 @@ def register_processor(name: str, processor: type[Processor]) -> None:
     PROCESSORS[name] = processor
 
 
+def get_processor(name: str) -> type[Processor]:
+    if name not in PROCESSORS:
+        raise InputError(f"unknown processor {name!r}; the processors are {', '.join(PROCESSORS)}")
+    return pkgutil.resolve_name(found) if isinstance(found := PROCESSORS[name], str) else found
+
+
 def new_network(processor: str, architecture: Architecture, seed: int = 0) -> Processor:
-    if processor not in PROCESSORS:
-        raise InputError(f"unknown processor {processor!r}; the processors are {', '.join(PROCESSORS)}")
     with torch.random.fork_rng(devices=[]):  # torch's own layers draw from its global generator
         torch.default_generator.manual_seed(seed)
-        return PROCESSORS[processor](architecture, seed)
+        return get_processor(processor)(architecture, seed)
 
 
 def fingerprint(task_name: str, processor: str, architecture: Architecture) -> str:

@@ -18,7 +18,6 @@ from .registry import new_network
 from .settings import Settings, grid
 from .solving import Answer, solve
 from .tasks import get_task
-from .weights import unpack_weights
 
 
 class Model:
@@ -32,7 +31,7 @@ class Model:
         self.settings, self.trained_on = stored.settings, stored.notes
         self.task, self.budget = get_task(self.settings.task), Budget.parse(self.settings.budget)
         self.network = new_network(self.settings.processor, self.settings.architecture)
-        unpack_weights(self.network, stored)
+        self.network.load_state_dict(stored.tensors)
         self.network.to(default_device())
 
     def __repr__(self) -> str:
@@ -43,10 +42,20 @@ class Model:
         """The run whose weights this one started from."""
         return _open(self.settings.start, "same") if self.settings.start else None
 
+    @property
+    def lineage(self) -> "list[Model]":
+        """The runs that led to this one, and itself last."""
+        return [*(self.start.lineage if self.start else []), self]
+
     @cached_property
     def log(self) -> pd.DataFrame:
         """A row for each check, promotion and the finish."""
         return pd.read_csv(self.folder / store.LOG)
+
+    def runnable(self, budget: Budget) -> Budget:
+        if budget.is_learned and not self.budget.is_learned:
+            raise InputError(f"this model was trained with p={self.budget}, so it has not learned when to stop")
+        return budget
 
     def solve(
         self,
@@ -60,7 +69,7 @@ class Model:
         seed: int = 0,
     ) -> Answer:
         """Answer for any networkx graph. `seed` draws the nodes' labels and the order of the edges."""
-        planning = self.budget if budget is None else Budget.parse(budget)
+        planning = self.runnable(self.budget if budget is None else Budget.parse(budget))
         title = f"p = {planning}" if planning == self.budget else f"p = {self.budget}, run at p = {planning}"
         return solve(self.network, self.task, graph, (source, target), cells, temperature, planning, seed, title)
 
@@ -70,6 +79,28 @@ def _open(settings: Settings, profile: str) -> Model:
     if folder is None:
         raise InputError(f"no finished run of {settings} in the {profile} profile; train it first, or name another")
     return Model(folder, settings)
+
+
+def _unfinished(run: Settings | None, reuse_shipped: bool) -> list[Settings]:
+    """A run that is missing, after those that it needs to start from."""
+    return (
+        [*_unfinished(run.start, reuse_shipped), run] if run and not store.finished_folder(run, reuse_shipped) else []
+    )
+
+
+def train_missing(
+    runs: Sequence[Settings],
+    executor: str = "local",
+    workers: int | None = None,
+    slurm: dict[str, Any] | None = None,
+    reuse_shipped: bool = True,
+) -> None:
+    """In rounds, since a run waits for the one that it starts from."""
+    waiting = list(dict.fromkeys(each for run in runs for each in _unfinished(run, reuse_shipped)))
+    train_runs([], executor)  # refuses an unknown one even if nothing is missing
+    while ready := [run for run in waiting if run.start not in waiting]:
+        train_runs(ready, executor, workers, slurm)
+        waiting = [run for run in waiting if run not in ready]
 
 
 def load(
@@ -106,10 +137,5 @@ def train_grid(
 ) -> list[Model]:
     """Every combination of task, budget and seed; None means the book's. Missing runs spread over cores or Slurm."""
     runs = grid(tasks, budgets, seeds, profile, processor, **changes)
-    missing = [run for run in runs if not store.finished_folder(run, reuse_shipped)]
-    starts = dict.fromkeys(run.start for run in missing if run.start)
-    if unfinished := [start for start in starts if not store.finished_folder(start, reuse_shipped)]:
-        train_runs(unfinished + [run for run in missing if not run.start], executor, workers, slurm)
-        missing = [run for run in missing if run.start]
-    train_runs(missing, executor, workers, slurm)
+    train_missing(runs, executor, workers, slurm, reuse_shipped)
     return [_open(run, profile) for run in runs]

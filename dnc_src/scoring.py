@@ -1,17 +1,24 @@
 """Whole-answer, free-running correctness of a model on given problems."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from .episodes import decode, prompts
+from .budget import LEARNED
+from .episodes import decode, plan, ponder, prompts
 from .processor import Processor
 from .tasks import Problem, Task
-from .tokens import BLANK, PLAN, Tokens
 
 _BATCH_LINKS = {"cpu": 3_000_000, "cuda": 50_000_000}  # link entries in a batch
-_PLANNING_AT_ONCE = 1024  # bounds the size of the token arrays
+
+
+class Scores(NamedTuple):
+    """An entry for each problem, in a row for each budget if there are several."""
+
+    correct: np.ndarray
+    steps: np.ndarray  # of planning
 
 
 @torch.no_grad()
@@ -22,15 +29,16 @@ def score(
     planning: np.ndarray,  # (budgets, problems)
     cells: int | None = None,
     temperature: float = 1.0,
-) -> np.ndarray:
+) -> Scores:
     """Whether each problem is answered rightly after each number of planning steps.
 
     Description and planning run once; the state is forked wherever an answer is due.
     """
-    device = next(model.parameters()).device.type
-    batch = _BATCH_LINKS.get(device, _BATCH_LINKS["cpu"]) // (cells or model.architecture.cells) ** 2
+    model = model.fitting(problems)
+    device, count = next(model.parameters()).device.type, cells or model.architecture.cells
+    batch = _BATCH_LINKS.get(device, _BATCH_LINKS["cpu"]) // count**2
     batch = int(np.clip(batch // 16 * 16, torch.get_num_threads(), 1024))
-    correct = np.zeros(planning.shape, bool)
+    correct, steps = np.zeros(planning.shape, bool), planning.copy()
     for first in range(0, len(problems), batch):
         some, columns = problems[first : first + batch], np.arange(first, min(first + batch, len(problems)))
         # An answer longer than the right one is wrong, however it would go on.
@@ -39,9 +47,11 @@ def score(
         planned = np.zeros(len(some), np.int64)
         model.advance(state, prompts(some, planned))
         for stop, rows in enumerate(planning[:, columns].argsort(0), 1):
-            while (more := np.minimum(planning[rows, columns] - planned, _PLANNING_AT_ONCE)).any():
-                model.advance(state, Tokens(np.full((len(some), more.max(), 3), (BLANK, BLANK, PLAN)), more))
-                planned += more
-            answers, ended = decode(model, state if stop == len(planning) else model.fork(state), longest)
+            due = planning[rows, columns]
+            plan(model, state, due.clip(0) - planned)
+            planned, branch = due.clip(0), state if stop == len(planning) else model.fork(state)
+            if due[0] == LEARNED:  # it sorts first
+                steps[rows, columns] = ponder(model, branch, some)
+            answers, ended = decode(model, branch, longest)
             correct[rows, columns] = ended & np.array(list(map(task.is_correct, some, answers)))
-    return correct
+    return Scores(correct, steps)

@@ -16,8 +16,6 @@ from .recipe import Recipe
 from .registry import fingerprint
 from .tasks import get_task
 
-_WITHOUT_ORBITS = {"symmetric_rate": 0.0, "learning_rate": 2e-3}  # only the DNC's are known, so Muon works alone
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -42,9 +40,10 @@ class Settings:
         known = [*vars(chosen.architecture), *vars(chosen.recipe)]
         if unknown := [name for name in changes if name not in known]:
             raise InputError(f"unknown setting {unknown[0]!r}; the settings are {', '.join(known)}")
-        for_task = chosen.task_changes.get(task, {}) | ({} if processor == "dnc" else _WITHOUT_ORBITS)
+        setup = chosen.setup(processor, task)
+        processor = setup.processor or processor
 
-        def changed(task: str, budget: str, values: dict[str, Any]) -> Settings:
+        def changed(task: str, budget: str, values: dict[str, Any], start: Settings | None) -> Settings:
             parts: list[Any] = [chosen.architecture, chosen.recipe]
             architecture, recipe = (
                 dataclasses.replace(part, **{name: values[name] for name in values if name in vars(part)})
@@ -54,15 +53,17 @@ class Settings:
             if architecture.labels < most_nodes:
                 raise InputError(f"the lessons have up to {most_nodes} nodes: {architecture.labels} labels are too few")
             if recipe.symmetric_rate and processor != "dnc":
-                raise InputError("symmetric_rate must be 0 for any processor but 'dnc'")
-            return cls(task, budget, seed, processor, architecture, recipe, fingerprint(task, processor, architecture))
+                raise InputError(f"symmetric_rate must be 0 for the processor {processor!r}")
+            identity = fingerprint(task, processor, architecture)
+            return cls(task, budget, seed, processor, architecture, recipe, identity, start)
 
-        own = changed(task, budget, for_task | chosen.budget_changes.get(budget, {}) | changes)
-        if task not in chosen.warm_ups:
-            return own
-        easier_task, its_budget, for_warm_up = chosen.warm_ups[task]
-        shape = {name: value for name, value in changes.items() if name in vars(chosen.architecture)}
-        return dataclasses.replace(own, start=changed(easier_task, its_budget, for_task | shape | for_warm_up))
+        start, shape = None, {name: value for name, value in changes.items() if name in vars(chosen.architecture)}
+        for stage in setup.warm_ups:
+            start = changed(stage.task, stage.budget, setup.changes | shape | stage.changes, start)
+        if budget in setup.continues:
+            start = cls.of(task, setup.continues[budget], seed, profile, processor, **changes)
+            changes = shape  # the rest went to the run that this one continues
+        return changed(task, budget, setup.changes | setup.by_budget.get(budget, {}) | changes, start)
 
     def __str__(self) -> str:
         return f"{self.task}, p={self.budget}, seed {self.seed}"
@@ -106,8 +107,8 @@ def grid(
     runs = [
         Settings.of(task, budget, seed, profile, processor, **changes)
         for task in ([tasks] if isinstance(tasks, str) else tasks)
-        for budget in parse_budgets(chosen.budgets.get(task, "10, n") if budgets is None else budgets)
-        for seed in (chosen.seeds(task, budget.text) if seeds is None else given_seeds)
+        for budget in parse_budgets(chosen.setup(processor, task).budgets if budgets is None else budgets)
+        for seed in (chosen.seeds(processor, task, budget.text) if seeds is None else given_seeds)
     ]
     if not runs:
         raise InputError("give at least one task and one seed")

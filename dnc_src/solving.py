@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 from .budget import Budget
-from .episodes import decode, prompts
+from .episodes import decode, ponder, prompts
 from .errors import InputError, require_count
 from .paths import write_atomically
-from .processor import Processor, check_memory_settings
+from .processor import MAX_CELLS, Processor, check_memory_settings
 from .tasks import Task
 from .tracing import Trace, Tracer
 from .user_graphs import NamedEdge, check_nodes, check_query, pose, simple_graph
@@ -63,14 +63,16 @@ def solve(
     seed: int,
     title: str,
 ) -> Answer:
-    labels, cells = network.architecture.labels, network.architecture.cells if cells is None else cells
-    check_memory_settings(cells, temperature)
     graph, rng = simple_graph(graph), np.random.default_rng(require_count("seed", seed, 0, 2**32 - 1))
     check_query(task, graph, *query)
-    check_nodes(graph, labels)
+    check_nodes(graph, network.most_labels)
+    problem, name_of = pose(task, graph, query, max(network.architecture.labels, len(graph)), rng)
+    network = network.fitting([problem])
+    cells = network.architecture.cells if cells is None else cells
+    check_memory_settings(cells, temperature)
     if (size := graph.number_of_edges()) >= cells:  # trained models also store the query
-        raise InputError(f"the graph has {size} edges and the memory {cells} cells; set cells to {2 * size}, say")
-    problem, name_of = pose(task, graph, query, labels, rng)
+        remedy = f"set cells to {min(2 * size, MAX_CELLS)}, say" if size < MAX_CELLS else "pass a subgraph"
+        raise InputError(f"the graph has {size} edges and the memory {cells} cells; {remedy}")
     if (planning := budget.steps(size, len(graph), rng)) * cells > MAX_TRACED:
         raise InputError(f"with {cells} cells, solve takes at most {MAX_TRACED // cells:,} steps; use a smaller budget")
 
@@ -82,7 +84,9 @@ def solve(
 
     tracer = Tracer(network)
     state = tracer.start(1, cells=cells, temperature=temperature)
-    tracer.advance(state, prompts([problem], np.array([planning])))
+    tracer.advance(state, prompts([problem], np.array([max(planning, 0)])))
+    if budget.is_learned:
+        ponder(tracer, state, [problem])
     (answer,), (ended,) = decode(tracer, state, np.array([max(len(graph), len(problem.answer))]))
 
     def named(edges: np.ndarray | list[tuple[int, int]]) -> list[NamedEdge]:

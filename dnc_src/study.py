@@ -19,7 +19,7 @@ PLANNING_STEPS = (*range(0, 20, 2), *range(20, 80, 5), *range(80, 160, 10), *ran
 TEMPERATURES = 1.0, 0.85, 0.65, 0.5, 0.35, 0.25
 _SEARCH_GRAPHS = 1  # a graph seed that no reported point uses
 
-_baselines: dict[tuple[Task, int, str], pd.DataFrame] = {}  # they run in Python, and many figures share them
+_baselines: dict[tuple[Task, int, int, str], pd.DataFrame] = {}  # they run in Python, and figures share them
 
 
 class Study:
@@ -28,7 +28,7 @@ class Study:
     def __init__(
         self,
         task: str,
-        budgets: str | Sequence[str | int],
+        budgets: str | Sequence[str | int] | None,
         seeds: int | Sequence[int] | None = None,
         profile: str = "quick",
         notebook: str = "study",
@@ -49,10 +49,10 @@ class Study:
         return part
 
     def possible(self, sizes: Iterable[int]) -> list[int]:
-        return [size for size in sizes if size in self.task.sizes(self.architecture.labels)]
+        return [size for size in sizes if size in self.models[0].network.possible_sizes(self.task)]
 
     def baselines(self, **graphs: Any) -> pd.DataFrame:
-        key = self.task, self.architecture.labels, repr(graphs)
+        key = self.task, self.architecture.labels, self.models[0].network.most_labels, repr(graphs)
         if key not in _baselines:
             _baselines[key] = evaluate_baselines(self.models[0], **graphs, keep_outcomes=True)
         return _baselines[key]
@@ -66,6 +66,22 @@ class Study:
         edges = self.possible(self.profile.sizes) if edges is None else edges
         episodes = self.profile.sweep_episodes if episodes is None else episodes
         return self.measure({"edges": edges, "episodes": episodes}, **running)
+
+    def far_sizes(
+        self, edges: Iterable[int] | None = None, episodes: int | None = None, **running: Any
+    ) -> pd.DataFrame:
+        """For models that take any number of labels. Beyond 1,000 edges, a fifth of the episodes."""
+        episodes = self.profile.far_episodes if episodes is None else episodes
+        sizes = self.profile.far_sizes if edges is None else edges
+        return _stacked([self.sizes([n], episodes if n <= 1000 else -(-episodes // 5), **running) for n in sizes])
+
+    def lengths(
+        self, lengths: Iterable[int] | None = None, episodes: int | None = None, **running: Any
+    ) -> pd.DataFrame:
+        episodes = self.profile.far_episodes if episodes is None else episodes
+        return self.measure(
+            {"lengths": list(self.profile.lengths if lengths is None else lengths), "episodes": episodes}, **running
+        )
 
     def planning(
         self,

@@ -8,7 +8,6 @@ Moving each orbit as one follows the gradient averaged over every renaming of th
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from .model import DNC
@@ -33,17 +32,9 @@ class Orbits(NamedTuple):
     scale: Tensor  # of a step, so that every orbit moves its layer's output about as far
     start_spread: Tensor
     slots: int  # more than the largest number
-    columns: int  # blocks along the second axis
 
     def totals(self, gradient: Tensor) -> Tensor:
         return gradient.new_zeros(self.slots).index_add_(0, self.number.flatten(), (gradient * self.scale).flatten())
-
-    def as_table(self, values: Tensor) -> Tensor:
-        """A row for each block of inputs and kind of orbit, and a column for each block of outputs."""
-        return F.pad(values, (0, -self.slots % (2 * self.columns))).view(-1, self.columns, 2).mT.flatten(0, 1)
-
-    def from_table(self, table: Tensor) -> Tensor:
-        return table.unflatten(0, (-1, 2)).mT.flatten()[: self.slots]
 
     def spread(self, values: Tensor) -> Tensor:
         return values.index_select(0, self.number.flatten()).view_as(self.scale) * self.scale
@@ -73,32 +64,24 @@ def _axes(shape: Architecture) -> dict[str, _Axis]:
     }
 
 
-def parts_of(name: str) -> tuple[str, str]:
-    """What a parameter's rows and columns stand for."""
-    source, _, target = name.removesuffix("_bias").rpartition("_to_")
-    return source or "phases", target
-
-
 def orbits(network: Processor) -> dict[str, Orbits]:
     axes, found = _axes(network.architecture), {}
     for name, parameter in network.named_parameters():
-        source, target = parts_of(name)
-        rows, columns = axes[source], axes[target]
+        source, _, target = name.removesuffix("_bias").rpartition("_to_")
+        rows, columns = axes[source or "phases"], axes[target]
         diagonal = (rows.label[:, None] == columns.label) & (columns.label >= 0)
         pooling = (rows.label[:, None] >= 0) & ~diagonal
         number = 2 * (rows.block[:, None] * (columns.block[-1] + 1) + columns.block) + diagonal
         scale = rows.scale[:, None] * torch.where(pooling, _POOLING / network.architecture.labels, 1.0)
         spread = torch.where(diagonal, 1.0, torch.where(columns.label >= 0, 0.1, 0.5) * ~pooling)
         tensors = number, scale, spread * _START_GAINS[target]
-        found[name] = Orbits._make(
-            [*(each.to(parameter.device) for each in tensors), int(number.max()) + 1, int(columns.block[-1]) + 1]
-        )
+        found[name] = Orbits._make([*(each.to(parameter.device) for each in tensors), int(number.max()) + 1])
     return found
 
 
 @torch.no_grad()
-def start_symmetric(network: Processor, seed: int, exactly: bool) -> None:
-    """Give each orbit one random value. Unless `exactly`, each weight keeps a little of its own."""
+def start_symmetric(network: Processor, seed: int, own_share: float = _UNSHARED_START) -> None:
+    """Give each orbit one random value. Each weight also keeps a little of its own."""
     generator, all_orbits = torch.Generator().manual_seed(seed), orbits(network)
     stores_edges = DNC(network.architecture)
     for parameter in stores_edges.parameters():
@@ -109,26 +92,15 @@ def start_symmetric(network: Processor, seed: int, exactly: bool) -> None:
         if not torch.equal(parameter, fixed):  # biases and the output's view of the input have no random part
             each = all_orbits[name]
             shared = torch.randn(each.slots, generator=generator).to(parameter.device)
-            parameter.lerp_(fixed, 1 if exactly else 1 - _UNSHARED_START)
+            parameter.lerp_(fixed, 1 - own_share)
             parameter.add_(each.spread(shared) * each.start_spread)
-
-
-def orbit_means(network: Processor) -> dict[str, Tensor]:
-    """All that there is to know of a symmetric network."""
-    means = {}
-    for name, each in orbits(network).items():
-        numbers, weights = each.number.flatten().cpu(), network.get_parameter(name).detach().flatten().cpu()
-        means[name] = (numbers.bincount(weights.double()) / numbers.bincount().clamp(min=1)).float()
-    return means
-
-
-def from_orbit_means(network: Processor, means: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name: means[name][each.number.cpu()] for name, each in orbits(network).items()}
 
 
 def symmetric_share(network: Processor) -> float:
     """The share of the weights' sum of squares that their orbits' means explain."""
-    symmetric, whole = from_orbit_means(network, orbit_means(network)), network.state_dict()
-    return sum(float(x.square().sum()) for x in symmetric.values()) / sum(
-        float(x.square().sum()) for x in whole.values()
-    )
+    explained = whole = 0.0
+    for name, each in orbits(network).items():
+        numbers, weights = each.number.flatten().cpu(), network.get_parameter(name).detach().flatten().cpu().double()
+        explained += float((numbers.bincount(weights).square() / numbers.bincount().clamp(min=1)).sum())
+        whole += float(weights.square().sum())
+    return explained / whole

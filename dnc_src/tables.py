@@ -64,6 +64,7 @@ def costs(models: Iterable[Model]) -> str:
     rows = [
         {
             "Model": f"{model.task.title}, {_model_name(model.settings.budget, model.settings.seed)}",
+            "Labels": model.settings.architecture.labels,
             "Updates": f"{model.log['update'].iloc[-1]:,}",
             "Million sequence steps": f"{model.log.sequence_steps.iloc[-1] / 1e6:.1f}",
             "Minutes": f"{model.log.seconds.iloc[-1] / 60:.1f}",
@@ -72,9 +73,26 @@ def costs(models: Iterable[Model]) -> str:
             "Skipped updates": model.log.skipped.iloc[-1],
             "Symmetric share": f"{symmetric_share(model.network):.1%}" if model.settings.processor == "dnc" else "",
         }
-        for model in models
+        for model in {each.folder: each for model in models for each in model.lineage}.values()
     ]
-    return markdown(pd.DataFrame(rows))
+    return markdown(pd.DataFrame(rows).replace("", None).dropna(axis=1, how="all").fillna(""))
+
+
+def median_and_each(accuracies: pd.Series) -> str:
+    each = ", ".join(f"{100 * accuracy:.1f}" for accuracy in accuracies)
+    return f"{accuracies.median():.1%}" + f" ({each})" * (len(accuracies) > 1)
+
+
+def medians(tests: Mapping[str, pd.DataFrame]) -> str:
+    """A row for each test and a column for each budget: the median over seeds, then each seed's accuracy."""
+    rows = [
+        {"Test": name, "Graphs": table.episodes.max()}
+        | {f"p={budget}": median_and_each(seeds.accuracy) for budget, seeds in table.groupby("budget", sort=False)}
+        | {"Best baseline": f"{table.accuracy[table.baseline.notna()].max():.1%}"}
+        for name, table in tests.items()
+    ]
+    wide = pd.DataFrame(rows).fillna("")
+    return markdown(wide[sorted(wide.columns, key=lambda name: name == "Best baseline")])
 
 
 def cells_used(used: pd.DataFrame) -> str:

@@ -1,5 +1,6 @@
 """A record of what the memory does at every step of one episode."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Tracer(Processor):
     """Runs one episode through another processor, a step at a time."""
 
     def __init__(self, traced: Processor) -> None:
-        super().__init__(traced.architecture)
+        super().__init__(replace(traced.architecture, variant=""))
         self.traced = traced
         self.steps: list[tuple[np.ndarray, ...]] = []
 
@@ -42,6 +43,9 @@ class Tracer(Processor):
             logits.append(self.traced.advance(state, Tokens(tokens.values[:, [t]], np.ones(1, np.int64))))
             self.steps.append((tokens.values[0, t], *(x[0].cpu().numpy() for x in self.traced.weightings(state))))
         return torch.cat(logits)
+
+    def halting(self, state: Any) -> Tensor:
+        return self.traced.halting(state)
 
     def trace(self) -> Trace:
         return Trace(*map(np.stack, zip(*self.steps, strict=True)))

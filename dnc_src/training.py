@@ -14,7 +14,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from . import folding, store
+from . import store
 from .budget import Budget
 from .episodes import answer_loss, episode_lengths, planning_steps
 from .errors import InputError
@@ -27,7 +27,6 @@ from .scoring import score
 from .settings import Settings
 from .symmetry import start_symmetric
 from .tasks import TRAINING_EDGES, Problem, get_task
-from .weights import pack_weights, unpack_weights
 
 CHECKPOINT_SECONDS = 30.0
 _STEPS_AT_ONCE = 24_000  # a batch with more is differentiated in parts, which bounds the tape's size
@@ -44,12 +43,12 @@ class Trainer:
         self.task, self.budget = get_task(settings.task), Budget.parse(settings.budget)
         self.network = new_network(settings.processor, settings.architecture, settings.seed).to(default_device())
         if self.recipe.symmetric_rate:
-            start_symmetric(self.network, settings.seed, self.recipe.is_symmetric)
+            start_symmetric(self.network, settings.seed)
+        self.network.step_clip = self.recipe.step_clip / self.recipe.batch  # the loss is the batch's mean
         self.optimiser = Optimiser(self.network, self.recipe)
         self.progress = Progress()
-        self.sampling = self.recipe.sampling if self.recipe.sampling in self.task.samplings else self.task.samplings[0]
-        shape, most_nodes = settings.architecture, max(lesson.nodes[1] for lesson in self.task.lessons)
-        self.folds = self.recipe.is_symmetric and shape.width == shape.labels > folding.LABELS > most_nodes
+        ways = *self.task.samplings, *self.task.training_samplings
+        self.sampling = self.recipe.sampling if self.recipe.sampling in ways else ways[0]
         self.skips_in_a_row = 0
         self.best: dict[str, Tensor] = {}  # the weights at the latest check that was its lesson's best
         self.sampler = ThreadPoolExecutor(1)
@@ -61,8 +60,8 @@ class Trainer:
 
     def draw(self, stream: int, update: int, lesson: int, count: int, sampling: str) -> Batch:
         rng = np.random.default_rng([stream, self.settings.seed, update])
-        labels = folding.LABELS - 1 if self.folds and stream == _TRAINING else self.settings.architecture.labels
-        problems = self.task.sample(self.task.lessons[lesson - 1], count, labels, rng, sampling, stream == _TRAINING)
+        labels, unique = self.settings.architecture.labels, self.recipe.unique and stream == _TRAINING
+        problems = self.task.sample(self.task.lessons[lesson - 1], count, labels, rng, sampling, unique)
         return problems, planning_steps(problems, self.budget, rng), rng
 
     def _next_batch(self) -> Batch:
@@ -81,19 +80,29 @@ class Trainer:
         decay = left / self.recipe.decay_share if self.recipe.decay_share else 1
         return min(1, (self.progress.update + 1) / self.recipe.warm_up_updates, max(0, decay))
 
+    def _differentiate(self, problems: list[Problem], planning: np.ndarray, rng: np.random.Generator) -> float:
+        """Leave the gradients of the batch's mean loss on the weights, count its steps, and return it."""
+        if self.budget.is_learned:
+            total, steps = self.network.halting_loss(problems, self.task.ordered, rng)
+            (total / len(problems)).backward()
+            self.progress.sequence_steps += steps
+            return total.item() / len(problems)
+        lengths = episode_lengths(problems, planning)
+        loss, progressive = 0.0, bool(self.recipe.progressive and rng.random() < self.recipe.progressive)
+        for part in _parts(lengths):
+            episodes = problems[part], planning[part], self.task.ordered
+            share = answer_loss(self.network, *episodes, self.recipe.beta, rng, progressive)
+            (share / len(problems)).backward()
+            loss += share.item() / len(problems)
+        self.progress.sequence_steps += int(lengths.sum())
+        return loss
+
     def update(self) -> None:
         progress = self.progress
         problems, planning, rng = self._next_batch()
         if not self.best:  # with no good weights to go back to, a shorter plan is the way to a finite gradient
             planning = planning >> self.skips_in_a_row
-        lengths = episode_lengths(problems, planning)
-        loss = 0.0
-        for part in _parts(lengths):
-            network = folding.Folded(self.network) if self.folds else self.network
-            share = answer_loss(network, problems[part], planning[part], self.task.ordered, self.recipe.beta, rng)
-            (share / len(problems)).backward()
-            loss += share.item() / len(problems)
-
+        loss = self._differentiate(problems, planning, rng)
         if self.optimiser.step(self._rate_factor(), loss):
             progress.loss += (loss - progress.loss) / min(progress.update + 1, 100)
             self.skips_in_a_row = 0
@@ -108,19 +117,19 @@ class Trainer:
                 )
         progress.update += 1
         progress.lesson_updates += 1
-        progress.sequence_steps += int(lengths.sum())
 
     def accuracy(self, lesson: int, sampling: str) -> float:
         problems, planning, _ = self.draw(_CHECKING, self.progress.update, lesson, self.recipe.check_episodes, sampling)
-        return float(score(self.network, self.task, problems, planning[None]).mean())
+        return float(score(self.network, self.task, problems, planning[None]).correct.mean())
 
     def accuracy_beyond_training(self) -> float:
         """At twice the largest training size, with twice the cells at the paper's temperature: its Figure 6b."""
         shape, rng = self.settings.architecture, np.random.default_rng([_CHECKING, self.settings.seed])
-        if 2 * TRAINING_EDGES not in self.task.sizes(shape.labels):
+        if 2 * TRAINING_EDGES not in self.task.sizes(self.network.most_labels):
             return math.nan
-        lesson = self.task.lesson_with(2 * TRAINING_EDGES, shape.labels)
-        problems = self.task.sample(lesson, self.recipe.check_episodes, shape.labels, rng, self.task.samplings[-1])
+        lesson = self.task.lesson_with(2 * TRAINING_EDGES, self.network.most_labels)
+        labels = max(shape.labels, lesson.nodes[1])
+        problems = self.task.sample(lesson, self.recipe.check_episodes, labels, rng, self.task.samplings[-1])
         try:
             planning = planning_steps(problems, self.budget, rng)
         except InputError:  # a budget such as 100 - n
@@ -128,7 +137,7 @@ class Trainer:
         if planning.max() > _LONGEST_WATCHED:
             return math.nan
         cells = min(2 * shape.cells, MAX_CELLS)
-        return float(score(self.network, self.task, problems, planning[None], cells, temperature=0.85).mean())
+        return float(score(self.network, self.task, problems, planning[None], cells, temperature=0.85).correct.mean())
 
     def check(self) -> None:
         """When it is due, measure the current lesson, log it, and promote or finish."""
@@ -200,7 +209,7 @@ def train_run(settings: Settings, report: Callable[[Status], None] = lambda stat
                 trainer.resume(folder / store.CHECKPOINT)
             elif settings.start:
                 start = store.finished_folder(settings.start) or train_run(settings.start)
-                unpack_weights(trainer.network, store.read(start / store.WEIGHTS, settings.start))
+                trainer.network.load_state_dict(store.read(start / store.WEIGHTS, settings.start).tensors)
             with using_threads(trainer.progress.threads):
                 _train_to_the_end(trainer, folder / store.CHECKPOINT, report)
 
@@ -211,7 +220,10 @@ def train_run(settings: Settings, report: Callable[[Status], None] = lambda stat
                 "threads": trainer.progress.threads,
                 "machine": platform.machine(),
             }
-            store.save(folder / store.WEIGHTS, store.Stored(settings, pack_weights(trainer.network, settings), machine))
+            halves = {
+                name: x.half() if x.is_floating_point() else x for name, x in trainer.network.state_dict().items()
+            }
+            store.save(folder / store.WEIGHTS, store.Stored(settings, halves, machine))
         (folder / store.CHECKPOINT).unlink(missing_ok=True)
     return folder
 

@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections.abc import Callable
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from .interface import activate, split_interface
-from .memory import MemoryState, empty_memory, memory_step
+from .memory import MemoryState, memory_step
 from .tokens import Tokens
 
 # Autograd keeps several link matrices a step. Longer sequences than this are recomputed a segment at a time.
@@ -33,6 +33,7 @@ class Controller(NamedTuple):
     units: int
     heads: int
     width: int
+    step_clip: float = 0.0  # see `clip_gradient`
 
 
 class Unroll(Protocol):
@@ -54,23 +55,52 @@ class State(NamedTuple):
     memory: MemoryState
 
 
+class _ClipGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: Tensor, limit: float) -> Tensor:
+        context.limit = limit
+        return values.view_as(values)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Any:
+        return gradient.renorm(2, 0, context.limit), None
+
+
+def clip_gradient(values: Tensor, limit: float) -> Tensor:
+    """The same values, but going back, each episode's gradient is cut to this norm. A limit of 0 is none."""
+    return _ClipGradient.apply(values, limit) if limit else values
+
+
 def dnc_step(weights: Controller, state: State, rows: Tensor, temperature: float) -> State:
     from_input = F.embedding(rows, weights.inputs).sum(1)
     reads = state.memory.reads.flatten(1)  # the previous step's
 
     gates = from_input[:, : 4 * weights.units] + torch.cat([state.hidden, reads], 1) @ weights.gates
-    forget, admit, emit, candidate = gates.chunk(4, 1)
+    forget, admit, emit, candidate = clip_gradient(gates, weights.step_clip).chunk(4, 1)
     lstm_cell = forget.sigmoid() * state.lstm_cell + admit.sigmoid() * candidate.tanh()
     hidden = emit.sigmoid() * lstm_cell.tanh()
 
     raw = from_input[:, 4 * weights.units :] + torch.cat([hidden, reads], 1) @ weights.interface
-    ask = activate(split_interface(raw, weights.heads, weights.width))
+    ask = activate(split_interface(clip_gradient(raw, weights.step_clip), weights.heads, weights.width))
     return State(hidden, lstm_cell, memory_step(state.memory, ask, temperature))
 
 
-def _masked_step(weights: Controller, state: State, rows: Tensor, running: Tensor | None, temperature: float) -> State:
+def dnc_features(state: State) -> Tensor:
+    return torch.cat([state.hidden, state.memory.reads.flatten(1)], 1)
+
+
+class Recurrence(NamedTuple):
+    """A controller and its memory in plain torch."""
+
+    step: Callable[[Any, State, Tensor, float], State]
+    features: Callable[[State], Tensor]  # what the output layer sees
+    weights: Any
+    temperature: float
+
+
+def _masked_step(model: Recurrence, state: State, rows: Tensor, running: Tensor | None) -> State:
     """Sequences that are not `running` keep their state, so padding adds no planning."""
-    new = dnc_step(weights, state, rows, temperature)
+    new = model.step(model.weights, state, rows, model.temperature)
     if running is None:
         return new
 
@@ -89,28 +119,23 @@ def _compiled_step(on_cuda: bool) -> Callable[..., State]:
 class PlainUnroll:
     """Lengths and phases stay on the host, so nothing here waits for the device."""
 
-    def __init__(self, weights: Controller, batch: int, cells: int, temperature: float, compiled: bool) -> None:
-        self.weights, self.temperature = weights, temperature
-        hidden, lstm_cell = (weights.gates.new_zeros(batch, weights.units) for _ in range(2))
-        self.state = State(hidden, lstm_cell, empty_memory(batch, cells, weights.width, weights.heads, hidden))
-        self.step = _compiled_step(hidden.is_cuda) if compiled else _masked_step
-        self.compiled = compiled
+    def __init__(self, model: Recurrence, state: State, compiled: bool) -> None:
+        self.model, self.state, self.compiled = model, state, compiled
+        self.step = _compiled_step(state.hidden.is_cuda) if compiled else _masked_step
         if compiled:  # every step must look alike, the first included, or it is compiled again
             torch.compiler.cudagraph_mark_step_begin()
-            for tensor in hidden, lstm_cell, *self.state.memory:
+            for tensor in state.hidden, state.lstm_cell, *state.memory:
                 tensor.requires_grad_(torch.is_grad_enabled())
 
     def advance(self, rows: np.ndarray, tokens: Tokens) -> Tensor:
         duration, unmasked = rows.shape[1], 0 if self.compiled else tokens.lengths.min()
-        inputs, running = (to_device(x.swapaxes(0, 1), self.weights.gates) for x in (rows, tokens.real))
+        inputs, running = (to_device(x.swapaxes(0, 1), self.state.hidden) for x in (rows, tokens.real))
 
         def run(state: State, times: range) -> tuple[State, Tensor]:
             features = []
             for t in times:
-                state = self.step(
-                    self.weights, state, inputs[t], None if t < unmasked else running[t], self.temperature
-                )
-                features.append(torch.cat([state.hidden, state.memory.reads.flatten(1)], 1))
+                state = self.step(self.model, state, inputs[t], None if t < unmasked else running[t])
+                features.append(self.model.features(state))
             return state, torch.stack(features, 1)
 
         recompute = duration > _LONG and torch.is_grad_enabled()

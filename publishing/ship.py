@@ -7,12 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from dnc_src import measurements, store, tables
+from dnc_src import Model, measurements, store, tables
 from dnc_src.paths import CHECKOUT, SHIPPED, build_folder
 
 from . import book
 
 HEADLINES = "1a-lead", "u-1a", "3b-plateau", "u-3b", "4a-linear", "5-constant", "t1-n", "t2-n"
+_EXTENSION = """**Beyond the paper.** Our own equivariant controller, which is not the paper's model, trains in minutes
+on graphs of up to 75 edges and paths of up to 5. At 600 edges the paper has 15%. Whole answers right, as the median of
+three seeds and then each:"""
 
 
 def results_text() -> str:
@@ -22,9 +25,9 @@ def results_text() -> str:
         "in 1/{memory_ratio:.0f} of its memory (`make bench`)."
     )
     claims = pd.read_csv(build_folder() / "claims.csv", index_col="id")
-    return (
-        f"{book.tally(claims)} Among them:\n\n{tables.ledger(claims.loc[list(HEADLINES)])}\n\n{speed.format(**bench)}"
-    )
+    extension = (build_folder() / "figures" / "equivariant.txt").read_text(encoding="utf-8")
+    parts = f"{book.tally(claims)} Among them:", tables.ledger(claims.loc[list(HEADLINES)]), _EXTENSION, extension
+    return "\n\n".join([*parts, speed.format(**bench)])
 
 
 def update_readme() -> None:
@@ -41,7 +44,7 @@ def copy_runs(names: set[str]) -> None:
     def source(name: str) -> Path:
         return (own if (own / name / store.WEIGHTS).exists() else shipped) / name
 
-    names = names | {start.name for name in names if (start := store.read(source(name) / store.WEIGHTS).settings.start)}
+    names = {each.settings.name for name in names for each in Model(source(name)).lineage}
     for name in names:
         if source(name).parent == own:
             shutil.copytree(own / name, shipped / name, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
@@ -52,8 +55,9 @@ def copy_runs(names: set[str]) -> None:
 
 def main() -> None:
     build = build_folder()
-    if (build / "bench.json").exists():
-        shutil.copy(build / "bench.json", SHIPPED)
+    for benchmark in build / "bench.json", build / "routes.json":
+        if benchmark.exists():
+            shutil.copy(benchmark, SHIPPED)
     book.main(["--afresh"])
     table = pd.DataFrame(measurements.fresh(), dtype=object).sort_values("key")
     copy_runs(set(table.run))

@@ -13,6 +13,7 @@ from conftest import needs_chromium, rendered
 
 from dnc_src import InputError, measurements
 from dnc_src.paths import CHECKOUT
+from dnc_src.scoring import Scores
 from publishing import book
 from publishing.notebooks import NOTEBOOKS, distribute, execute, shared_kernel
 
@@ -98,9 +99,10 @@ def test_an_unknown_parameter_fails_the_build_before_anything_runs(build):
 @pytest.mark.parametrize(("failure", "kept"), [(KeyboardInterrupt, True), (InputError, False)])
 def test_measuring_afresh_resumes_only_after_an_interrupt(failure, kept, monkeypatch):
     monkeypatch.setenv("DNC_MEASURED_SINCE", "")
+    steps = np.full(3, 10)
 
     def measure(key):
-        measurements.remember(key, np.ones(3, bool), {"seconds": 1})
+        measurements.remember(key, Scores(np.ones(3, bool), steps), steps, {"seconds": 1})
         time.sleep(0.05)  # past the resolution of file times
 
     measure("earlier")
@@ -108,10 +110,10 @@ def test_measuring_afresh_resumes_only_after_an_interrupt(failure, kept, monkeyp
         measure("halfway")
         raise failure
     with book.measuring_afresh():
-        assert measurements.recall("earlier") is None
-        assert (measurements.recall("halfway") is not None) == kept
+        assert measurements.recall("earlier", steps) is None
+        assert (measurements.recall("halfway", steps) is not None) == kept
     monkeypatch.delenv("DNC_MEASURED_SINCE")
-    assert measurements.recall("earlier").all()
+    assert measurements.recall("earlier", steps).correct.all()
 
 
 @pytest.mark.parametrize(("page", "printed"), [("reference.md", "'Pazzi'"), ("extending.md", "accuracy")])

@@ -30,11 +30,11 @@ def test_a_branched_sweep_equals_separate_runs_on_both_paths(model):
     rng = np.random.default_rng(0)
     problems = model.task.sample(model.task.lesson_with(20, 64), 12, 64, rng, "length_first")
     planning = np.vstack([rng.integers(0, 30, (3, 12)), np.zeros((1, 12), int), np.full((1, 12), 20)])
-    separate = np.vstack([score(model.network, model.task, problems, row[None], cells=40) for row in planning])
+    separate = np.vstack([score(model.network, model.task, problems, row[None], cells=40).correct for row in planning])
     assert 0 < separate.mean() < 1
-    assert (score(model.network, model.task, problems, planning, cells=40) == separate).all()
+    assert (score(model.network, model.task, problems, planning, cells=40).correct == separate).all()
     model.network.backend = "plain"
-    assert (score(model.network, model.task, problems, planning, cells=40) == separate).all()
+    assert (score(model.network, model.task, problems, planning, cells=40).correct == separate).all()
 
 
 def test_measurements_are_shared_until_weights_or_settings_change(model, monkeypatch):

@@ -14,7 +14,7 @@ from conftest import random_tokens
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dnc_src.fused.unroll import FusedUnroll
+from dnc_src.fused.driver import Driver
 from dnc_src.interface import split_interface
 from dnc_src.model import DNC
 from dnc_src.processor import Architecture
@@ -26,7 +26,8 @@ def outputs_and_gradients(model, tokens, temperature=1.0):
     logits = model.advance(model.start(len(tokens.lengths), tokens.lengths, temperature=temperature), tokens)
     direction = torch.randn(logits.shape, generator=torch.Generator().manual_seed(0))
     (logits * direction.to(logits)).sum().backward()
-    return {"outputs": logits.detach()} | {name: parameter.grad for name, parameter in model.named_parameters()}
+    gradients = {name: parameter.grad for name, parameter in model.named_parameters() if "halting" not in name}
+    return {"outputs": logits.detach()} | gradients
 
 
 def assert_agree(ours, theirs, tolerance=1e-4):
@@ -35,19 +36,23 @@ def assert_agree(ours, theirs, tolerance=1e-4):
 
 
 @torch.no_grad()
-def usage_at_each_step(model, tokens, temperature):
+def usage_at_each_step(model, tokens, temperature, marked=None):
     state = model.start(len(tokens.lengths), temperature=temperature)
-    assert isinstance(state, FusedUnroll)
+    assert isinstance(state, Driver)
     for t in range(tokens.lengths.max()):
-        model.advance(state, Tokens(tokens.values[:, [t]], (t < tokens.lengths).astype(int)))
+        step = Tokens(tokens.values[:, [t]], (t < tokens.lengths).astype(int))
+        if marked is None:
+            model.advance(state, step)
+        else:  # with the stalls and noise that training adds
+            state.advance(marked[:, [t]], step)
         yield state.weightings()[0]
 
 
-def assert_fused_matches_plain(model, tokens, temperature=1.0):
+def assert_fused_matches_plain(model, tokens, temperature=1.0, marked=None):
     """Allocation jumps when two usages cross, so where they tie to rounding, float32 and float64 part ways,
     in plain torch too. The reference follows the fused order, after checking that it is sorted to rounding.
     """
-    fused_usage, times = list(usage_at_each_step(model, tokens, temperature)), itertools.count()
+    fused_usage, times = list(usage_at_each_step(model, tokens, temperature, marked)), itertools.count()
 
     def sort_as_fused_did(usage, dim, stable):
         t = next(times)

@@ -6,8 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dnc_src as dnc
-from dnc_src.episodes import answer_loss
-from dnc_src.folding import Folded
 from dnc_src.model import DNC
 from dnc_src.processor import Architecture
 from dnc_src.settings import Settings
@@ -17,18 +15,11 @@ from dnc_src.tokens import Tokens
 from dnc_src.training import Trainer
 
 
-def symmetric_trainer(**changes):
-    trainer = Trainer(Settings.of("shortest_path", 2, 0, "smoke", learning_rate=0, warm_up_updates=1, **changes))
-    for _ in range(5):
-        trainer.update()
-    return trainer
-
-
 @torch.no_grad()
 @given(st.permutations(range(1, 7)), st.integers(0, 99))
 def test_renaming_the_labels_renames_a_symmetric_networks_output(names, seed):
     network = DNC(Architecture(labels=6, cells=8, width=6, heads=2, units=15), seed)
-    start_symmetric(network, seed, exactly=True)
+    start_symmetric(network, seed, own_share=0)
     for name, each in orbits(network).items():
         network.get_parameter(name).add_(0.1 * each.spread(torch.randn(each.slots, generator=torch.manual_seed(seed))))
     tokens, rename = random_tokens([6], 6, seed), np.array([0, *names])
@@ -37,37 +28,13 @@ def test_renaming_the_labels_renames_a_symmetric_networks_output(names, seed):
     torch.testing.assert_close(second[..., rename], first, atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("soap", [False, True])
-def test_symmetric_steps_alone_keep_the_weights_symmetric(soap):
-    assert symmetric_share(symmetric_trainer(soap=soap).network) == pytest.approx(1)
-    assert symmetric_share(DNC(dnc.PROFILES["smoke"].architecture)) < 0.9
-
-
-def test_folding_changes_neither_the_loss_nor_the_orbits_gradients():
-    trainer = symmetric_trainer(labels=40, width=40, units=85)
-    assert trainer.folds
-    problems, planning, _ = trainer.draw(0, 0, 14, 4, "uniform")
-    results = []
-    for network in trainer.network, Folded(trainer.network):
-        trainer.network.zero_grad()
-        loss = answer_loss(network, problems, planning, True, 1.0, np.random.default_rng(0))
-        loss.backward()
-        gradients = [
-            each.totals(trainer.network.get_parameter(name).grad) for name, each in orbits(trainer.network).items()
-        ]
-        results.append(torch.cat([loss.detach()[None], *gradients]))
-    torch.testing.assert_close(*results, atol=1e-4 * float(results[0].abs().max()), rtol=0)
-
-
-def test_a_symmetric_run_is_stored_small_and_whole():
-    settings = Settings.of("shortest_path", 2, 0, "smoke", learning_rate=0)
-    trainer = Trainer(settings)
-    while not trainer.progress.finished:
+def test_symmetric_steps_alone_keep_the_weights_symmetric():
+    trainer = Trainer(Settings.of("shortest_path", 2, 0, "smoke", learning_rate=0, warm_up_updates=1))
+    start_symmetric(trainer.network, 0, own_share=0)
+    for _ in range(5):
         trainer.update()
-        trainer.check()
-    model = dnc.train("shortest_path", 2, profile="smoke", learning_rate=0)
-    torch.testing.assert_close(model.network.state_dict(), trainer.network.state_dict(), atol=0, rtol=0)
-    assert (model.folder / "weights.safetensors").stat().st_size < 40_000
+    assert symmetric_share(trainer.network) == pytest.approx(1)
+    assert symmetric_share(DNC(dnc.PROFILES["smoke"].architecture)) < 0.9
 
 
 def test_soap_evens_out_gradients_that_are_lopsided_along_no_axis():

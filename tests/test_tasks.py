@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dnc_src import InputError
+from dnc_src.model import DNC
 from dnc_src.problem_sets import sampled
+from dnc_src.processor import Architecture
 from dnc_src.tasks import TASKS, Problem
 
 PATH, CUT = TASKS["shortest_path"], TASKS["mincut"]
@@ -111,7 +113,7 @@ def test_sweep_graphs_have_the_size_asked_for(task, edges):
 @pytest.mark.parametrize("edges", [0, 3, 5000, 20.5])
 def test_impossible_sizes_are_refused(task, edges):
     with pytest.raises(InputError, match="edges"):
-        next(sampled(task, 64, edges, None, None, 1, 0))
+        next(sampled(task, DNC(Architecture(64, 1, 1, 1, 1)), edges, episodes=1))
 
 
 def test_common_neighbour_solves_exactly_the_paths_of_two_edges():
@@ -120,3 +122,26 @@ def test_common_neighbour_solves_exactly_the_paths_of_two_edges():
         if len(problem.answer) != 3:
             guess = PATH.baselines["common neighbour"](problem, rng)
             assert PATH.is_correct(problem, guess) == (len(problem.answer) == 2)
+
+
+def test_sideways_queries_have_a_source_with_a_neighbour_just_as_far_from_the_target():
+    task = TASKS["shortest_path"]
+
+    def share(sampling):
+        found = []
+        for problem in task.sample(task.lessons[-1], 200, 32, np.random.default_rng(0), sampling):
+            graph, (source, target) = nx.Graph(problem.edges.tolist()), problem.query.tolist()
+            distance = nx.shortest_path_length(graph, target)
+            assert 2 <= distance[source] == len(problem.answer) <= 5
+            found.append(any(distance[node] == distance[source] for node in graph[source]))
+        return np.mean(found)
+
+    assert share("sideways") > 0.9 > 0.6 > share("length_first")
+
+
+@pytest.mark.parametrize("length", [2, 5, 20])
+def test_graphs_of_a_given_length_have_it_at_average_degree_six(length):
+    task = TASKS["shortest_path"]
+    for problem in task.sample(task.lesson_of_length(length), 5, 100, np.random.default_rng(0), "length_first"):
+        assert nx.shortest_path_length(nx.Graph(problem.edges.tolist()), *problem.query.tolist()) == length
+        assert len(problem.edges) == 3 * problem.nodes

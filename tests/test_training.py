@@ -58,7 +58,7 @@ def test_a_batch_in_parts_has_the_same_gradient(monkeypatch):
     torch.testing.assert_close(gradient(), whole)
 
 
-@pytest.mark.parametrize("changes", [{}, {"learning_rate": 0, "soap": True}])
+@pytest.mark.parametrize("changes", [{}, {"processor": "equivariant", "progressive": 0.5}])
 def test_a_killed_run_resumes_to_the_same_weights_and_log(changes, build, monkeypatch):
     settings = smoke("n + randint(0, 3)", beta=0.5, final_updates=6, **changes)
     script = """
@@ -119,7 +119,7 @@ def test_overflowing_gradients_send_training_back_to_its_best_weights(monkeypatc
 
 def test_runs_with_a_warm_up_start_from_its_weights():
     model = dnc.train("mincut", 3, profile="smoke", learning_rate=1e-9, symmetric_rate=0)
-    assert model.start.settings.task == "mincut_warm_up"
+    assert [each.settings.task for each in model.lineage] == ["mincut_warm_up", "mincut_warm_up", "mincut"]
     assert same_weights(model, model.start)
 
 

@@ -97,8 +97,9 @@ def weighted_cells(memory: np.ndarray, weights: np.ndarray, which: Any, out: np.
 
 
 @inner
-def inverse_norm(key: np.ndarray) -> float:
-    return 1 / math.sqrt(dot(key, key) + NORM_FLOOR)
+def inverse_norm(key: np.ndarray, unit_keys: bool) -> float:
+    """Without `unit_keys`, a key's strength is in effect multiplied by its norm."""
+    return 1 / math.sqrt(dot(key, key) + NORM_FLOOR) if unit_keys else 1.0
 
 
 @inner

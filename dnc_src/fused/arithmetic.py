@@ -1,11 +1,26 @@
 """Activations and matrix products on tiles."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ..jit import inner
-from .tiles import LANES, PANEL, add_to, load, panel_from, power_of_two, rint, splat, store, total, where_less, zeros
+from .tiles import (
+    LANES,
+    PANEL,
+    add_to,
+    exponent,
+    load,
+    panel_from,
+    power_of_two,
+    rint,
+    splat,
+    store,
+    total,
+    where_less,
+    zeros,
+)
 
 _TERMS_IN_CACHE = 96  # rows of a panel that stay in the first-level cache
 
@@ -18,6 +33,14 @@ def exp(x: Any) -> Any:
     r = x - whole
     tail = 0.05550410866 + r * (0.00961812911 + r * (0.00133335581 + r * 0.00015403530))
     return (1 + r * (0.69314718056 + r * (0.24022650696 + r * tail))) * power_of_two(whole)
+
+
+@inner
+def log(x: Any) -> Any:
+    whole = exponent(x * 1.41421356237)
+    near_one = x * power_of_two(-whole)
+    r = (near_one - 1) / (near_one + 1)
+    return 0.69314718056 * whole + r * (2 + r * r * (2 / 3 + r * r * (2 / 5 + r * r * (2 / 7))))
 
 
 @inner
@@ -50,6 +73,15 @@ def dot(a: np.ndarray, b: np.ndarray) -> float:
     for i in range(0, len(a), LANES):
         products += load(a, i) * load(b, i)
     return total(products)
+
+
+@inner
+def clip_norm(vector: np.ndarray, limit: float) -> None:
+    """A limit of 0 is none."""
+    norm = math.sqrt(dot(vector, vector)) if limit > 0 else 0.0
+    if norm > limit:
+        for i in range(0, len(vector), LANES):
+            store(load(vector, i) * (limit / norm), vector, i)
 
 
 @inner

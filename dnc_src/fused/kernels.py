@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..jit import inner, kernel
-from .arithmetic import add_outer_products, clear, multiply_rows, sigmoid, tanh
+from .arithmetic import add_outer_products, clear, clip_norm, multiply_rows, sigmoid, tanh
 from .memory_backward import memory_backward
 from .memory_forward import memory_forward
 from .packing import Weights
@@ -96,7 +96,7 @@ def forward(
                 tape.interface[row], tape.sheets[previous[i]], tape.sheets[row], tape.memory[b], tape.links[b],
                 tape.features[row, units:size].reshape(heads, width),
                 tape.log[tape.log_start[b] : tape.log_start[b + 1]], tape.logged[b],
-                scratch, shape.head_tuple, shape.cells, shape.temperature,
+                scratch, shape.head_tuple, shape.cells, shape.temperature, True,
             )  # fmt: skip
             if steps[b, t, OUTPUT] >= 0:
                 for j in range(0, size, LANES):
@@ -140,14 +140,16 @@ def backward(
                 tape.memory[b], d.memory[i], tape.links[b], d.links[i],
                 d.features[i, units:size].reshape(heads, width),
                 tape.log[tape.log_start[b] : tape.log_start[b + 1]], tape.logged[b],
-                scratch, shape.head_tuple, shape.cells, shape.temperature,
+                scratch, shape.head_tuple, shape.cells, shape.temperature, True,
             )  # fmt: skip
+            clip_norm(d_interface[:interface_size], shape.step_clip)
             for j in range(0, interface_size, LANES):
                 store(load(d_interface, j), tape.interface, row, j)
 
         multiply_rows(tape.interface, rows[:active], transposed.interface, d.interface_input)
         for i in range(active):
             _lstm_backward(tape, rows[i], units, d.features[i], d.interface_input[i], d.lstm_cell[i])
+            clip_norm(tape.gates[rows[i], : 4 * units], shape.step_clip)
             for k in range(3):
                 source = tape.steps[rows[i], k]
                 for j in range(0, 4 * units, LANES):

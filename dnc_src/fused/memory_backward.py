@@ -51,13 +51,14 @@ from .tiles import (
 
 @inner
 def _restore_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, log: np.ndarray, logged: int) -> int:
-    cells = len(links)
-    for cell in range(cells - 1, -1, -1):
+    linked = len(links)
+    for cell in range(len(wear) - 1, -1, -1):
         if wear[cell] > np.float32(WEAR_LIMIT) and logged > 0:
             logged -= 1
-            copy(log[logged, :cells], links[cell])
-            copy(log[logged, cells : 2 * cells], links[:, cell])
-            copy(log[logged, 2 * cells :], memory[:, cell])
+            if linked:
+                copy(log[logged, :linked], links[cell])
+                copy(log[logged, linked : 2 * linked], links[:, cell])
+            copy(log[logged, 2 * linked :], memory[:, cell])
     return logged
 
 
@@ -72,9 +73,10 @@ def _content_backward(
     sheet: np.ndarray,
     d_matches: np.ndarray,  # filled: the gradient of each cell's product with the key
     shrink: np.ndarray,  # added to: through its norm, a cell's gradient gains -shrink * cell
+    unit_keys: bool,
 ) -> tuple[float, float, float]:
     """Return the gradients of the share and of the strength, and the key's own shrink."""
-    d_share, key_scale = dot(d_weights, weights), inverse_norm(key)
+    d_share, key_scale = dot(d_weights, weights), inverse_norm(key, unit_keys)
     sums = zeros(0)
     for j in range(0, len(weights), LANES):
         d_logit = share * load(weights, j) * (load(d_weights, j) - d_share)
@@ -84,7 +86,7 @@ def _content_backward(
         store(scaled * key_scale, d_matches, j)
         add_to(scaled * cosine * cell_scale, shrink, j)
     d_strength = total(sums)
-    return d_share, d_strength, d_strength * strength * key_scale**2
+    return d_share, d_strength, d_strength * strength * key_scale**2 * unit_keys
 
 
 @inner
@@ -136,12 +138,11 @@ def _rewind_links(
     d_sheet: np.ndarray,
     modes: np.ndarray,
     heads: Any,
-    cells: int,
     via_backward: np.ndarray,  # filled: links @ d_read_weights
     via_forward: np.ndarray,  # added to: d_read_weights @ links
 ) -> None:
     block = few_rows(heads)
-    for i in range(0, cells, len(block)):
+    for i in range(0, len(links), len(block)):
         rows = block + i
         row_weight, row_wear, row_number = splat(now, WRITE, rows), splat(now, WEAR, rows), numbers(rows)
         row_d_read = splat(d_sheet, heads + READ, rows)
@@ -247,6 +248,7 @@ def memory_backward(
     head_tuple: Any,
     cells: int,
     temperature: float,
+    unit_keys: bool,
 ) -> int:
     """Return the new length of the log."""
     count, heads, width = len(head_tuple), column_of(head_tuple), len(memory)
@@ -265,8 +267,9 @@ def memory_backward(
         cosines, strength = now[READ + count + head], strengths[head] / temperature
         softmax(cosines, strength, cells, by_key)
         d_modes[head, 1], d_strength, key_shrink = _content_backward(
-            d_sheet[READ + head], modes[head, 1], by_key, cosines, strength, vectors[head], now, d_matches[head], shrink
-        )
+            d_sheet[READ + head], modes[head, 1], by_key, cosines, strength, vectors[head], now,
+            d_matches[head], shrink, unit_keys,
+        )  # fmt: skip
         d_strengths[head] = d_strength / temperature * _strength_slope(strengths[head])
         for w in range(0, width, LANES):
             store(load(vectors, head, w) * -key_shrink, d_vectors, head, w)
@@ -275,7 +278,7 @@ def memory_backward(
 
     # Temporal links and read modes.
     _precedence_backward(before, now, d_sheet)
-    _rewind_links(links, d_links, before, now, d_sheet, modes, heads, cells, via_backward, via_forward)
+    _rewind_links(links, d_links, before, now, d_sheet, modes, heads, via_backward, via_forward)
     for head in range(count):
         mode, d_mode = modes[head], d_modes[head]
         d_mode[0], d_mode[2] = dot(via_backward[head], before[READ + head]), dot(via_forward[head], before[READ + head])
@@ -292,16 +295,9 @@ def memory_backward(
     softmax(now[WRITE_COSINE], strengths[count], cells, by_key)
     share = write_gate * (1 - allocation_gate)
     d_by_key, d_strength, key_shrink = _content_backward(
-        d_sheet[WRITE],
-        share,
-        by_key,
-        now[WRITE_COSINE],
-        strengths[count],
-        vectors[write_key],
-        before,
-        d_matches[0],
-        shrink,
-    )
+        d_sheet[WRITE], share, by_key, now[WRITE_COSINE], strengths[count], vectors[write_key], before,
+        d_matches[0], shrink, unit_keys,
+    )  # fmt: skip
     d_strengths[count] = d_strength * _strength_slope(strengths[count])
     block = many_rows(write_key)
     for w in range(0, width, len(block)):

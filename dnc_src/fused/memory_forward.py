@@ -52,8 +52,8 @@ _NEGLIGIBLE = 1e-10
 
 
 @inner
-def _to_cosines(matches: np.ndarray, key: np.ndarray, sheet: np.ndarray) -> None:
-    scale = inverse_norm(key)
+def _to_cosines(matches: np.ndarray, key: np.ndarray, sheet: np.ndarray, unit_keys: bool) -> None:
+    scale = inverse_norm(key, unit_keys)
     for j in range(0, len(matches), LANES):
         store(load(matches, j) * scale / sqrt(load(sheet, SQUARED_NORM, j) + NORM_FLOOR), matches, j)
 
@@ -112,12 +112,13 @@ def _mix_write_weights(
 
 @inner
 def _save_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, log: np.ndarray, logged: int) -> int:
-    cells = len(links)
-    for cell in range(cells):
+    linked = len(links)
+    for cell in range(len(wear)):
         if wear[cell] > np.float32(WEAR_LIMIT) and logged < len(log):
-            copy(links[cell, :cells], log[logged])
-            copy(links[:, cell], log[logged, cells:])
-            copy(memory[:, cell], log[logged, 2 * cells :])
+            if linked:
+                copy(links[cell, :linked], log[logged])
+                copy(links[:, cell], log[logged, linked:])
+            copy(memory[:, cell], log[logged, 2 * linked :])
             logged += 1
     return logged
 
@@ -145,12 +146,11 @@ def _update_and_follow_links(
     before: np.ndarray,
     now: np.ndarray,
     heads: Any,
-    cells: int,
     backward: np.ndarray,
     forward: np.ndarray,
 ) -> None:
     block = many_rows(heads)
-    for i in range(0, cells, len(block)):
+    for i in range(0, len(links), len(block)):
         rows = block + i
         row_weight, row_read = splat(now, WRITE, rows), splat(before, heads + READ, rows)
         row_number = numbers(rows)
@@ -173,7 +173,7 @@ def memory_forward(
     before: np.ndarray,  # the previous step's sheet
     now: np.ndarray,  # this step's sheet, filled here
     memory: np.ndarray,
-    links: np.ndarray,
+    links: np.ndarray,  # without rows if there are none; the read modes must then ask for content alone
     reads: np.ndarray,  # (heads, width), filled here
     log: np.ndarray,  # of saved cells; empty when no backward pass will follow
     logged: int,
@@ -181,6 +181,7 @@ def memory_forward(
     head_tuple: Any,
     cells: int,
     temperature: float,
+    unit_keys: bool,
 ) -> int:
     """Return the new length of the log."""
     count, heads = len(head_tuple), column_of(head_tuple)
@@ -198,16 +199,16 @@ def memory_forward(
     _update_usage(before, now, free_gates)
     _allocate(now[USAGE], cells, by_usage, now[FREE_LIST], candidates)
     add_matches(memory, vectors[count + WRITE_KEY :], 0, now[WRITE_COSINE:])
-    _to_cosines(now[WRITE_COSINE], vectors[count + WRITE_KEY], before)
+    _to_cosines(now[WRITE_COSINE], vectors[count + WRITE_KEY], before, unit_keys)
     softmax(now[WRITE_COSINE], strengths[count], cells, by_key)
     _mix_write_weights(before, now, by_key, by_usage, write_gates)
     if len(log):
         logged = _save_worn_cells(memory, links, now[WEAR], log, logged)
 
-    _update_and_follow_links(links, before, now, heads, cells, backward, forward)
+    _update_and_follow_links(links, before, now, heads, backward, forward)
     _write_and_match(memory, vectors, now, head_tuple)
     for head in range(count):
-        _to_cosines(now[READ + count + head], vectors[head], now)
+        _to_cosines(now[READ + count + head], vectors[head], now, unit_keys)
         softmax(now[READ + count + head], strengths[head] / temperature, cells, by_key)
         for j in range(0, now.shape[1], LANES):
             by_links = modes[head, 0] * load(backward, head, j) + modes[head, 2] * load(forward, head, j)

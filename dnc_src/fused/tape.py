@@ -6,8 +6,6 @@ import numpy as np
 
 from .addressing import READ, WEAR_LIMIT
 from .buffers import borrow, round_up
-from .packing import Weights
-from .tiles import PANEL
 
 OUTPUT = 3  # the column of `Tape.steps` after the three input rows
 
@@ -18,6 +16,7 @@ class Shape(NamedTuple):
     cells: int  # not padded
     temperature: float
     row_mask: int  # step t of a sequence lives in its row t & row_mask: -1 keeps every step, 1 the last two
+    step_clip: float
 
 
 class Tape(NamedTuple):
@@ -51,18 +50,16 @@ class Carried(NamedTuple):
     links: np.ndarray
 
 
-def empty_tape(shape: Shape, weights: Weights, capacity: np.ndarray) -> Tape:
-    """With room for `capacity` steps of each sequence."""
-    batch, heads, features = len(capacity), len(shape.head_tuple), weights.gates.shape[1]
-    width, cells, link_rows = (features - shape.units) // heads, round_up(shape.cells), round_up(shape.cells, 4)
+def empty_tape(shape: Shape, row_shapes: list[tuple[int, ...]], width: int, links: bool, capacity: np.ndarray) -> Tape:
+    """With room for `capacity` steps of each sequence. `row_shapes` are those of the fields from `gates` on."""
+    batch, heads = len(capacity), len(shape.head_tuple)
+    cells, link_rows = round_up(shape.cells), round_up(shape.cells, 4) * links
     first_row = np.concatenate([[0], np.cumsum(capacity + 1)])
     most_saves = (1.01 * capacity / WEAR_LIMIT + 1).astype(np.int64) * (shape.row_mask < 0)
     log_start = np.concatenate([[0], np.cumsum(most_saves)])
     rows = int(first_row[-1])
-    columns = 4 * shape.units, len(weights.interface) * PANEL, shape.units, features, features
-    *per_step, memory, links, log = borrow(
-        # An odd number of cache lines per row spreads a column over the cache's sets.
-        *((rows, round_up(size, 32) + 16) for size in columns),
+    *per_step, memory, link_matrices, log = borrow(
+        *((rows, *row_shape) for row_shape in row_shapes),
         (rows, READ + 2 * heads, cells),
         (batch, width, cells),
         (batch, link_rows, cells),
@@ -71,9 +68,9 @@ def empty_tape(shape: Shape, weights: Weights, capacity: np.ndarray) -> Tape:
     for array in per_step:
         array[first_row[:-1]] = 0
     memory.fill(0)
-    links.fill(0)
+    link_matrices.fill(0)
     steps, time, logged = np.empty((rows, 4), np.int64), np.zeros(batch, np.int64), np.zeros(batch, np.int64)
-    return Tape._make([steps, *per_step, first_row[:-1], time, memory, links, log, log_start, logged])
+    return Tape._make([steps, *per_step, first_row[:-1], time, memory, link_matrices, log, log_start, logged])
 
 
 def copy_tape(tape: Tape) -> Tape:

@@ -152,6 +152,17 @@ def power_of_two(typer: Any, whole: Any) -> Any:
 
 
 @intrinsic
+def exponent(typer: Any, positive: Any) -> Any:
+    """floor(log2(x))"""
+
+    def emit(builder: Any, x: Any) -> Any:
+        biased = builder.lshr(builder.bitcast(x, _INTEGERS), _INTEGERS([23] * LANES))
+        return builder.sitofp(builder.sub(biased, _INTEGERS([127] * LANES)), _VECTOR)
+
+    return positive(positive), _lanewise(emit)
+
+
+@intrinsic
 def counting_from(typer: Any, start: Any) -> Any:
     """start, start + 1, ... across the lanes."""
     return Tile(())(start), _lanewise(lambda builder, x: builder.fadd(x, _VECTOR(list(map(float, range(LANES))))))

@@ -29,8 +29,10 @@ _COLOURS = {
     "45": "#999933",
     "randint(20,75)": "#882255",
     "n+randint(0,50)": "#117733",
+    "learned": "#332288",
+    "V*n": "#661100",
 }
-_OTHER_COLOURS = "#AA4499", "#332288", "#44AA99", "#661100", "#6699CC", "#000000"
+_OTHER_COLOURS = "#AA4499", "#44AA99", "#6699CC", "#DDAA33", "#000000"
 _SEED_MARKERS, _BASELINE_STYLES = "osD^v", ("--", ":", "-.")
 
 
@@ -57,10 +59,15 @@ def ordered_colours(count: int) -> np.ndarray:
 
 
 def panels(
-    study: Study, titles: Sequence[str], x_label: str, episodes: pd.Series, y_label: str = ACCURACY
+    study: Study,
+    titles: Sequence[str],
+    x_label: str,
+    episodes: pd.Series,
+    y_label: str = ACCURACY,
+    share_x: bool = True,
 ) -> tuple[Plot, Any]:
     figure = Plot(figsize=(7.2, 2 + 2.6 * len(titles) ** 0.9), dpi=130, layout="constrained")
-    column = figure.subplots(len(titles), sharex=True, squeeze=False)[:, 0]
+    column = figure.subplots(len(titles), sharex=share_x, squeeze=False)[:, 0]
     for axes, title in zip(column, titles, strict=True):
         axes.set_title(f"{study.task.title}: {title}", loc="left", parse_math=False)
         axes.set_ylabel(y_label)
@@ -73,6 +80,12 @@ def panels(
     counts = " to ".join(f"{count:,}" for count in dict.fromkeys([episodes.min(), episodes.max()]))
     figure.supxlabel(study.provenance(counts), fontsize=7.5, color="0.35", parse_math=False)
     return figure, column
+
+
+def logarithmic_sizes(axes: Axes, edges: pd.Series) -> None:
+    axes.set_xscale("log")
+    axes.set_xticks(sizes := sorted(set(edges)), [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
 
 
 def draw_seeds(axes: Axes, table: pd.DataFrame, x: str, y: str, colour: Any, label: str, **style: Any) -> None:

@@ -14,6 +14,10 @@ from .frame import EDGES, Plot
 def _draw_context(axes: Axes, study: Study, sizes: pd.DataFrame) -> None:
     """The baselines, and the sizes at which training, the memory and the labels end."""
     frame.draw_baselines(axes, sizes, "edges")
+    if study.models[0].network.any_size:  # neither its cells nor its labels run out
+        frame.logarithmic_sizes(axes, sizes.edges)
+        axes.axvline(TRAINING_EDGES, color=frame.TRAINING_COLOUR, linewidth=0.9, label="largest trained")
+        return
     right = 1.03 * sizes.edges.max()
     axes.set_xlim(0, right)
     marks = (TRAINING_EDGES, "largest trained", frame.TRAINING_COLOUR), (study.architecture.cells, "cells trained", "k")
@@ -28,7 +32,8 @@ def _draw_context(axes: Axes, study: Study, sizes: pd.DataFrame) -> None:
 def accuracy_by_size(study: Study, sizes: pd.DataFrame, name: str, rerun: pd.DataFrame | None = None) -> Plot:
     """`rerun` has the same models with another budget than they were trained with."""
     cells, temperature = sizes.cells.max(), sizes.temperature.max()
-    title = f"accuracy with {cells:,.0f} cells" + f", t = {temperature:g}" * int(temperature != 1)
+    memory = "a cell for every edge" if sizes.cells.nunique() > 1 else f"{cells:,.0f} cells"
+    title = f"accuracy with {memory}" + f", t = {temperature:g}" * int(temperature != 1)
     figure, (axes,) = frame.panels(study, [title], EDGES, sizes.episodes)
     frame.draw_models(axes, study, sizes, "edges")
     if rerun is not None:

@@ -9,6 +9,7 @@ import networkx as nx
 import numba
 import numpy as np
 
+from ..errors import InputError
 from ..jit import inner
 
 TRAINING_EDGES = 75  # the most in any training graph
@@ -35,6 +36,7 @@ class Task(ABC):
     baselines: dict[str, Baseline]
     trained_lengths: tuple[int, int] = (0, sys.maxsize)  # of answers; `solve` warns outside them
     samplings: tuple[str, ...] = ("uniform",)  # ways to draw a query; the first is the default for lessons
+    training_samplings: tuple[str, ...] = ()  # further ways, for training alone
 
     @abstractmethod
     def sample(
@@ -49,6 +51,10 @@ class Task(ABC):
     @abstractmethod
     def lesson_with(self, edges: int, labels: int) -> Any:
         """A lesson like the last, but whose graphs have exactly this many edges."""
+
+    def lesson_of_length(self, length: int) -> Any:
+        """A lesson whose answers have exactly this many edges."""
+        raise InputError(f"{self.title} cannot draw graphs by the length of the answer")
 
     @abstractmethod
     def exact_answer(self, graph: nx.Graph, query: tuple[int, int]) -> list[Edge]:

@@ -16,6 +16,9 @@ from ..errors import InputError
 from ..jit import cached
 from .base import Edge, Problem, Task, disguise, draw, neighbours_of
 
+_UNIFORM, _LENGTH_FIRST, _SIDEWAYS = range(3)
+_GRAPHS_TRIED = 10  # for a sideways query, before any will do
+
 
 class Lesson(NamedTuple):
     """Inclusive ranges."""
@@ -24,6 +27,7 @@ class Lesson(NamedTuple):
     degree: tuple[int, int]  # on average
     path_length: tuple[int, int]
     edges: int = 0  # if set, it replaces `degree`
+    band: int = 0  # if set, the nodes stand in a row and no edge spans more places: paths get long
 
 
 LESSONS = (
@@ -45,11 +49,12 @@ LESSONS = (
 
 
 @numba.njit
-def _random_graph(rng: np.random.Generator, nodes: int, edges: int) -> np.ndarray:
+def _random_graph(rng: np.random.Generator, nodes: int, edges: int, band: int) -> np.ndarray:
     adjacent = np.zeros((nodes, nodes), np.bool_)
     while edges:
-        a, b = draw(rng, 0, nodes - 1), draw(rng, 0, nodes - 1)
-        if a != b and not adjacent[a, b]:
+        a = draw(rng, 0, nodes - 1)
+        b = a + draw(rng, 1, band) if band else draw(rng, 0, nodes - 1)
+        if a != b and b < nodes and not adjacent[a, b]:
             adjacent[a, b] = adjacent[b, a] = True
             edges -= 1
     return adjacent
@@ -75,20 +80,37 @@ def _distances(adjacent: np.ndarray) -> np.ndarray:
     return distance
 
 
+@numba.njit
+def _with_a_step_sideways(adjacent: np.ndarray, distance: np.ndarray, length: int) -> np.ndarray:
+    """The pairs this far apart whose source has a neighbour that is just as far from the target."""
+    found = np.zeros_like(adjacent)
+    for source, neighbour in zip(*np.nonzero(adjacent)):  # noqa: B905
+        for target in range(len(adjacent)):
+            found[source, target] |= distance[source, target] == length == distance[neighbour, target]
+    return found
+
+
 @cached
-def _sample(rng: np.random.Generator, lesson: Lesson, count: int, labels: int, length_first: bool, unique: bool) -> Any:
+def _sample(rng: np.random.Generator, lesson: Lesson, count: int, labels: int, way: int, unique: bool) -> Any:
     problems: list[Any] = []
+    wanted = tries = 0
     while len(problems) < count:
         nodes = draw(rng, *lesson.nodes)
         size = lesson.edges or draw(rng, nodes * lesson.degree[0] // 2, nodes * lesson.degree[1] // 2)
-        adjacent = _random_graph(rng, nodes, min(size, nodes * (nodes - 1) // 2))
+        adjacent = _random_graph(rng, nodes, min(size, nodes * (nodes - 1) // 2), lesson.band)
         distance = _distances(adjacent)
         shortest, longest = lesson.path_length[0], min(lesson.path_length[1], distance.max())
         if longest < shortest:
             continue
-        if length_first:
+        if way != _UNIFORM:
             shortest = longest = draw(rng, shortest, longest)
         pairs = np.flatnonzero((distance >= shortest) & (distance <= longest))
+        if way == _SIDEWAYS:
+            wanted, tries = wanted if tries else draw(rng, *lesson.path_length), tries + 1
+            harder = np.flatnonzero(_with_a_step_sideways(adjacent, distance, wanted))
+            if not len(harder) and tries < _GRAPHS_TRIED:
+                continue
+            pairs, tries = harder if len(harder) else pairs, 0
         source, target = divmod(pairs[draw(rng, 0, len(pairs) - 1)], nodes)
 
         path = np.full(distance[source, target] + 1, source)
@@ -128,18 +150,24 @@ class ShortestPath(Task):
     lessons = LESSONS
     has_query = ordered = True
     trained_lengths = LESSONS[-1].path_length
-    samplings = "uniform", "length_first"
+    samplings, training_samplings = ("uniform", "length_first"), ("sideways",)
     baselines = {"common neighbour": common_neighbour, "blind guess": blind_guess}  # noqa: RUF012
 
     def sample(
         self, lesson: Lesson, count: int, labels: int, rng: np.random.Generator, sampling: str, unique: bool = False
     ) -> list[Problem]:
-        return [Problem(*parts) for parts in _sample(rng, lesson, count, labels, sampling == "length_first", unique)]
+        way = (*self.samplings, *self.training_samplings).index(sampling)
+        return [Problem(*parts) for parts in _sample(rng, lesson, count, labels, way, unique)]
 
     def lesson_with(self, edges: int, labels: int) -> Lesson:
         """At most the last lesson's 25 nodes, until average degree would pass 6; then as many as labels allow."""
         nodes = min(labels, max(math.ceil(edges / 3), min(edges, 25)))
         return LESSONS[-1]._replace(nodes=(nodes, nodes), edges=edges)
+
+    def lesson_of_length(self, length: int) -> Lesson:
+        """Random graphs of average degree 6 have no long paths, so these join only nodes that stand near in a row."""
+        nodes = 4 * length + 4
+        return Lesson((nodes, nodes), (6, 6), (length, length), band=5)
 
     def exact_answer(self, graph: nx.Graph, query: tuple[int, int]) -> list[Edge]:
         if not nx.has_path(graph, *query):

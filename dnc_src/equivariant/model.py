@@ -1,0 +1,127 @@
+"""The equivariant model: its variants, its start values and the layers around the recurrent part."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from ..errors import InputError
+from ..interface import STRENGTH_GAIN, split_interface
+from ..processor import Architecture
+from ..tasks import Problem
+from ..tokens import ANSWER, PHASES, Tokens
+from .base import PerLabel
+from .disturbances import disturbed
+from .halting import HaltingUnit, ponder_loss
+from .step import DEAD_ZONE, LOG_SCALE, SHOWN, Layer, Switches
+from .unrolls import Fused, Plain
+
+_OUTPUT_UNITS, _OUTPUT_GAIN = 32, 3.0
+_KEY_GAIN, _SUMMARY_GAIN = 4.0, 0.25
+_SHARPNESS = 6.0  # of a pair's first read: an edge with an end in the key weighs e to this power times one without
+_SHUT = 100.0  # before a sigmoid
+
+
+class Equivariant(PerLabel):
+    any_size = True
+    variants = (
+        "single reads",
+        "graded keys",
+        "no noise",
+        "no stalls",
+        "no hold",
+        "no recall",
+        "plain cosine",
+        "no dead zone",
+        "neutral writes",
+        "mean pooling",
+        "broadcast",
+        "links",
+    )
+    seen: Tensor  # (view, view): from a label's view to what its layers see
+    pooled: Tensor  # (view, 1): which entries the summary has
+    columns: Tensor  # of `interface` that give each output, since paired heads share their key
+    column_gains: Tensor
+
+    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+        super().__init__(architecture, links=architecture.has("links"))
+        has, features = architecture.has, self.view + architecture.units
+        off = map(has, ["mean pooling", "plain cosine", "no dead zone", "graded keys"])
+        max_pooling, by_norm, dead_zone, squashed_keys = (not each for each in off)
+        self.switches = Switches(max_pooling, True, by_norm, dead_zone, squashed_keys)
+        self.to_output = nn.Linear(features, 2 * _OUTPUT_UNITS)
+        self.to_labels, self.to_terminator = nn.Linear(_OUTPUT_UNITS, 2, bias=False), nn.Linear(_OUTPUT_UNITS, 2)
+        self.halting_unit = HaltingUnit(self.view - architecture.units)
+
+        outputs = self.interface.shape[1]
+        self.register_buffer("pooled", torch.ones(self.view, 1), persistent=False)
+        self.register_buffer("columns", torch.arange(outputs), persistent=False)
+        self.register_buffer("column_gains", torch.ones(outputs), persistent=False)
+        self.pooled[2:SHOWN] = not has("no recall")
+        self.register_buffer("seen", self.pooled[:, 0].diag(), persistent=False)
+        self.column_gains[: architecture.heads] = _KEY_GAIN if squashed_keys else 1
+        if has("neutral writes"):  # spread beyond the dead zone, to get gradients
+            self.start_values()[0].write_vector[:, 0] = torch.linspace(2, -2, self.view) * DEAD_ZONE
+        else:
+            self.start_by_storing_edges(1 + DEAD_ZONE * dead_zone)
+        if has("single reads"):
+            self.start_values()[1].read_strengths.fill_(-1)
+        else:
+            self._pair_the_heads()
+
+    def _pair_the_heads(self) -> None:
+        """Read each key at two fixed strengths, and show a label only the logarithm of its two entries' ratio.
+
+        A read sums over a label's edges. In the ratio their number cancels, and the best match alone is left.
+        """
+        heads = self.architecture.heads
+        if heads % 2:
+            raise InputError("reads come in pairs, so heads must be even; or set variant='single reads'")
+        self.columns[1:heads:2] -= 1
+        split_interface(self.column_gains, heads, 1).read_strengths.zero_()
+        strengths = _SHARPNESS * math.sqrt(2) * (1 + torch.arange(heads) % 2)  # a cell has two labels
+        self.start_values()[1].read_strengths[:] = ((strengths - 1) / STRENGTH_GAIN).expm1().log()
+        self.seen[SHOWN : SHOWN + 2 * heads] = self.pooled[SHOWN : SHOWN + 2 * heads] = 0
+        for first in range(SHOWN + heads, SHOWN + 2 * heads, 2):
+            self.seen[first, first : first + 2] = torch.tensor([-2, 2]) / (LOG_SCALE * _SHARPNESS)
+
+    def _layer(self, matrix: Tensor, outputs: int) -> Layer:
+        reached = (torch.arange(matrix.shape[1], device=matrix.device) >= outputs) | self.architecture.has("broadcast")
+        matrix = torch.cat([self.seen.T @ matrix[: self.view], matrix[self.view :]])
+        return self.as_layer(matrix, outputs, self.pooled * reached * _SUMMARY_GAIN)
+
+    def layers(self) -> tuple[Layer, Layer]:
+        shape, gates = self.architecture, self.gates_with_forget_bias()
+        if not shape.has("no hold"):  # while answering, the LSTM forgets nothing and admits nothing
+            hold = torch.zeros_like(gates)
+            hold[ANSWER - len(PHASES)].view(4, -1)[:2] = hold.new_tensor([[_SHUT], [-_SHUT]])
+            gates = gates + hold
+        interface = self.interface[:, self.columns] * self.column_gains + self.start_interface
+        return self._layer(gates, 4 * shape.units), self._layer(interface, shape.heads + 3)
+
+    def _visible(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The views and the LSTM's cells of the real labels, as (steps, labels, entries)."""
+        features = features[..., : self.architecture.labels].mT
+        return features[..., : self.view] @ self.seen.T, features[..., self.view :]
+
+    def advance(self, state: Plain | Fused, tokens: Tokens) -> Tensor:
+        self.check_tokens(tokens)
+        rows = disturbed(tokens, self.architecture) if torch.is_grad_enabled() else tokens.values
+        if not len(features := state.advance(rows, tokens)):
+            return features.new_empty(0, 2, self.architecture.labels + 1)
+        hidden = F.glu(self.to_output(torch.cat(self._visible(features), 2)))
+        pooled = hidden.amax(1, keepdim=True)
+        return _OUTPUT_GAIN * torch.cat([self.to_terminator(pooled), self.to_labels(hidden)], 1).mT
+
+    def halting_views(self, state: Plain | Fused) -> Tensor:
+        """What each label is shown and reads. Its LSTM is left out, since that would serve as a clock."""
+        return self._visible(state.latest())[0][..., : -self.architecture.units]
+
+    def halting(self, state: Plain | Fused) -> Tensor:
+        return self.halting_unit(self.halting_views(state))
+
+    def halting_loss(self, problems: Sequence[Problem], ordered: bool, rng: np.random.Generator) -> tuple[Tensor, int]:
+        return ponder_loss(self, problems, ordered, rng)
