@@ -12,10 +12,10 @@ from .notebooks import execute, shared_kernel
 _WITH_ITS_OWN_TASK = CHECKOUT / "notebooks" / "53_add_a_task.ipynb"
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--executor", default="local", help="local or slurm")
-    executor = parser.parse_args().executor
+    executor = parser.parse_args(arguments).executor
     runs = [store.read(path).settings for path in sorted(SHIPPED.glob(f"runs/*/{store.WEIGHTS}"))]
     try:
         train_missing([run for run in runs if not run.fingerprint], executor, reuse_shipped=False)

@@ -11,10 +11,11 @@ import papermill
 import pytest
 from conftest import needs_chromium, rendered
 
-from dnc_src import InputError, measurements
+import dnc_src as dnc
+from dnc_src import InputError, measurements, store
 from dnc_src.paths import CHECKOUT
 from dnc_src.scoring import Scores
-from publishing import book
+from publishing import book, retrain
 from publishing.notebooks import NOTEBOOKS, distribute, execute, shared_kernel
 
 
@@ -127,3 +128,19 @@ def test_a_new_task_takes_one_cell_of_under_sixty_lines():
     cells = nbformat.read(CHECKOUT / "notebooks" / "53_add_a_task.ipynb", 4).cells
     (definition,) = (cell.source for cell in cells if "register_task" in cell.source)
     assert len(definition.splitlines()) < 60
+
+
+def test_shipped_runs_train_again_from_their_settings_to_the_same_weights(build, tmp_path, monkeypatch):
+    model, shipped = dnc.train("mincut", 3, profile="smoke"), tmp_path / "data"
+    build.rename(shipped)
+    for module in retrain, store:
+        monkeypatch.setattr(module, "SHIPPED", shipped)
+    monkeypatch.setattr(retrain, "_WITH_ITS_OWN_TASK", tmp_path / "own.ipynb")
+    cell = nbformat.v4.new_code_cell("assert reuse_shipped is False")
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[cell], metadata=nbformat.read(NOTEBOOKS[0], 4).metadata), tmp_path / "own.ipynb"
+    )
+    retrain.main([])
+    again = dnc.Model(model.folder)
+    assert len(list(build.glob(f"runs/*/{store.WEIGHTS}"))) == len(again.lineage) == 3
+    assert store.checksum(again.network.state_dict()) == store.checksum(model.network.state_dict())
