@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dnc_src import Model, measurements, store, tables
+from dnc_src import measurements, store, tables
 from dnc_src.paths import CHECKOUT, SHIPPED, build_folder
+from dnc_src.settings import Settings
 
 from . import book
 
@@ -44,7 +45,10 @@ def copy_runs(names: set[str]) -> None:
     def source(name: str) -> Path:
         return (own if (own / name / store.WEIGHTS).exists() else shipped) / name
 
-    names = {each.settings.name for name in names for each in Model(source(name)).lineage}
+    def with_its_starts(run: Settings | None) -> list[str]:
+        return [run.name, *with_its_starts(run.start)] if run else []
+
+    names = {each for name in names for each in with_its_starts(store.read(source(name) / store.WEIGHTS).settings)}
     for name in names:
         if source(name).parent == own:
             shutil.copytree(own / name, shipped / name, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
