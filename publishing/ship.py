@@ -15,8 +15,8 @@ from . import book
 
 HEADLINES = "1a-lead", "u-1a", "3b-plateau", "u-3b", "4a-linear", "5-constant", "t1-n", "t2-n"
 _EXTENSION = """**Beyond the paper.** Our own equivariant controller, which is not the paper's model, trains in minutes
-on graphs of up to 75 edges and paths of up to 5. At 600 edges the paper has over 15%. Whole answers right, as the median of
-three seeds and then each:"""
+on graphs of up to 75 edges and paths of up to 5. At 600 edges the paper has over 15%. Whole answers right, as the
+median of three seeds and then each:"""
 
 
 def results_text() -> str:
