@@ -9,6 +9,7 @@ import networkx as nx
 from tqdm import tqdm
 
 import dnc_src as dnc
+from dnc_src.commands import without_traceback
 from dnc_src.paths import build_folder, write_atomically
 
 
@@ -17,10 +18,8 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--length", type=int, default=4)
     options = parser.parse_args()
-    try:
+    with without_traceback():
         graph = dnc.read_graph(options.file)
-    except (dnc.InputError, OSError) as error:
-        sys.exit(f"error: {error}")
     place = {node: i for i, node in enumerate(graph)}
     ends = ((a, nx.descendants_at_distance(graph, a, options.length)) for a in graph)
     pairs = [(a, b) for a, others in ends for b in sorted(others) if place[a] < place[b]]

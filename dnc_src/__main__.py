@@ -6,8 +6,9 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import InputError, Model, RunsFailedError, evaluate, get_profile, load, read_graph, store
+from . import Model, evaluate, get_profile, load, read_graph, store
 from .assignments import parse_assignments
+from .commands import without_traceback
 from .runs import train_missing
 from .settings import grid
 
@@ -129,14 +130,9 @@ def _solve(options: argparse.Namespace) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"note: {message}", file=sys.stderr)
-            options.run(options)
-    except (InputError, RunsFailedError, FloatingPointError, OSError) as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit("interrupted; the same command goes on from what was saved")
+    with without_traceback(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"note: {message}", file=sys.stderr)
+        options.run(options)
 
 
 if __name__ == "__main__":

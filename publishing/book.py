@@ -17,6 +17,7 @@ import pandas as pd
 from dnc_src import InputError, get_profile, measurements, tables
 from dnc_src.assignments import parse_assignments
 from dnc_src.budget import parse_budgets
+from dnc_src.commands import without_traceback
 from dnc_src.paths import CHECKOUT, build_folder, write_atomically
 
 from .notebooks import NOTEBOOKS, distribute, execute, shared_kernel
@@ -117,7 +118,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--seeds", default="", help="such as '0, 1, 2'")
     parser.add_argument("--parameters", default="", help="NAME=VALUE pairs for the notebooks, separated by spaces")
     options, start = parser.parse_args(arguments), time.monotonic()
-    try:
+    with without_traceback():
         parameters = {"profile": options.profile}
         if options.budgets:
             parameters["budgets"] = ", ".join(map(str, parse_budgets(options.budgets)))
@@ -128,10 +129,6 @@ def main(arguments: list[str] | None = None) -> None:
         with measuring_afresh() if options.afresh else nullcontext():
             write_pages(build_folder() / "pages", shares, parameters["profile"], options.afresh)
         index = render(build_folder() / "pages")
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit("interrupted; the same command goes on from what was saved")
     print(f"Built in {time.monotonic() - start:.0f} s. Open {index.as_uri()}")
 
 

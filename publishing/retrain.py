@@ -1,9 +1,9 @@
 """python -m publishing.retrain: train every shipped run again, from the settings that it records."""
 
 import argparse
-import sys
 
-from dnc_src import InputError, RunsFailedError, store
+from dnc_src import store
+from dnc_src.commands import without_traceback
 from dnc_src.paths import CHECKOUT, SHIPPED, build_folder
 from dnc_src.runs import train_missing
 
@@ -17,14 +17,10 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--executor", default="local", help="local or slurm")
     executor = parser.parse_args(arguments).executor
     runs = [store.read(path).settings for path in sorted(SHIPPED.glob(f"runs/*/{store.WEIGHTS}"))]
-    try:
+    with without_traceback():
         train_missing([run for run in runs if not run.fingerprint], executor, reuse_shipped=False)
         with shared_kernel() as kernel:
             execute(kernel, _WITH_ITS_OWN_TASK, build_folder() / _WITH_ITS_OWN_TASK.name, {"reuse_shipped": False})
-    except (InputError, RunsFailedError) as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit("interrupted; the same command goes on from what was saved")
     print(f"{len(runs)} runs are in {build_folder() / 'runs'}")
 
 
