@@ -40,6 +40,7 @@ test: $(READY)
 bench gpu: $(READY)
 	@$(BIN)/pip install --quiet --no-deps dnc==1.1.0
 	@$(BIN)/python -m benchmarks.$(if $(filter gpu,$@),gpu,cpu)
+	@$(if $(filter bench,$@),$(BIN)/python -m benchmarks.processors)
 
 lab: $(READY)
 	@$(BIN)/pip install --quiet --constraint requirements.txt "jupyterlab>=4.4,<5"

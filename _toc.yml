@@ -13,6 +13,9 @@ parts:
   - caption: Beyond the paper
     chapters:
       - glob: "6*"
+  - caption: Beyond the DNC
+    chapters:
+      - glob: "7*"
   - caption: Try it
     chapters:
       - glob: "5*"

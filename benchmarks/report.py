@@ -25,6 +25,23 @@ def training_steps(bench: dict[str, Any]) -> str:
     return markdown(pd.DataFrame(rows))
 
 
+def processors(bench: dict[str, Any]) -> str:
+    """The first task of each, and its worst overhead on any."""
+    rows = [
+        {
+            "Processor": name,
+            "Task": updates.task.iloc[0],
+            "Weights": f"{updates.weights.iloc[0]:,}",
+            "Batch": updates.batch.iloc[0],
+            "Milliseconds an update": f"{1e3 * updates.seconds.iloc[0]:.0f}",
+            "Overhead": f"{updates.overhead.iloc[0]:.0%}",
+            "Most on any of its tasks": f"{updates.overhead.max():.0%}",
+        }
+        for name, updates in pd.DataFrame(bench["updates"]).groupby("processor", sort=False)
+    ]
+    return markdown(pd.DataFrame(rows))
+
+
 def everything_else(bench: dict[str, Any]) -> str:
     memory, runs, lengths = bench["memory"], bench["two_runs"], bench["sequence_length"]
 

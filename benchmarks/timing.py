@@ -22,7 +22,6 @@ from dnc_src.paths import CHECKOUT, build_folder, write_atomically
 from .cases import Step
 
 ROUNDS = 5
-_SECONDS_A_ROUND = 0.5
 
 
 def _seconds(step: Step) -> float:
@@ -33,14 +32,16 @@ def _seconds(step: Step) -> float:
     return time.perf_counter() - start
 
 
-def side_by_side(steps: Mapping[str, Step], rounds: int = ROUNDS, warm_up: int = 1) -> dict[str, float]:
+def side_by_side(
+    steps: Mapping[str, Step], rounds: int = ROUNDS, warm_up: int = 1, seconds_a_round: float = 0.5
+) -> dict[str, float]:
     """Median seconds. The contenders take turns, so that a noisy machine slows them alike."""
     times: dict[str, list[float]] = {name: [] for name in steps}
     for step in [*steps.values()] * warm_up:
         _seconds(step)
     for _ in range(rounds):
         for name, step in steps.items():
-            deadline = time.perf_counter() + _SECONDS_A_ROUND
+            deadline = time.perf_counter() + seconds_a_round
             while time.perf_counter() < deadline:
                 times[name].append(_seconds(step))
     return {name: statistics.median(each) for name, each in times.items()}

@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
         new.add_argument(
             "--profile", default=profile, help="smoke, quick, published, unshared or paper (default: %(default)s)"
         )
-        new.add_argument("--processor", help="dnc (the default) or equivariant")
+        new.add_argument("--processor", help="dnc (the default), equivariant, or one of the survey's, such as ntm")
         new.add_argument(
             "--set",
             action="append",
@@ -38,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
         return new
 
     train = command(_train, "quick")
-    train.add_argument("task", nargs="*", help="shortest_path, mincut or both")
+    train.add_argument("task", nargs="*", help="one or more, such as shortest_path and mincut")
     train.add_argument("--budget", help="one or more, such as '10, n' (default: n)")
     train.add_argument("--seed", type=_numbers, help="one or more, such as '0, 1, 2' (default: 0)")
     train.add_argument("--book", action="store_true", help="default to the tasks, budgets and seeds that the book uses")

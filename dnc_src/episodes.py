@@ -11,7 +11,7 @@ from torch import Tensor
 from .budget import Budget
 from .processor import Processor
 from .tasks import Edge, Problem
-from .tokens import ANSWER, BLANK, DESCRIBE, END, PLAN, QUERY, Tokens
+from .tokens import ANSWER, BLANK, DESCRIBE, END, NUMBERS, PLAN, QUERY, Tokens
 from .unroll import to_device
 
 _PLANNING_AT_ONCE = 1024  # bounds the size of the token arrays
@@ -37,7 +37,12 @@ def prompts(problems: Sequence[Problem], planning: np.ndarray) -> Tokens:
         edges = len(problem.edges)
         sequence[:edges, :2], sequence[:edges, 2] = problem.edges, DESCRIBE
         sequence[edges] = *problem.query, QUERY
-    return Tokens(values, lengths)
+    if problems[0].numbers is None:
+        return Tokens(values, lengths)
+    numbers = np.zeros((*values.shape[:2], NUMBERS), np.float32)
+    for sequence, problem in zip(numbers, problems, strict=True):
+        sequence[: len(problem.edges)] = problem.numbers
+    return Tokens(values, lengths, numbers)
 
 
 def plan(model: Processor, state: Any, steps: np.ndarray) -> None:

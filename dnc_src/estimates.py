@@ -60,6 +60,14 @@ def difference(first: Estimate | None, second: Estimate | None) -> Estimate | No
     return Estimate(value, float(value - below), float(value + above))
 
 
+def mean_over(each: Sequence[Estimate]) -> Estimate | None:
+    """Of independent estimates that may differ as seeds do."""
+    if not each:
+        return None
+    radius = float(np.linalg.norm([(high - low) / 2 for _, low, high in each])) / len(each)
+    return over_seeds([estimate.value for estimate in each], radius)
+
+
 def mean_of(rows: pd.DataFrame, column: str, weights: pd.Series | float = 1.0) -> Estimate | None:
     """Each seed's mean of `weights` times a column that has `low` and `high` ends, whose errors are taken to add up."""
     if rows.empty:

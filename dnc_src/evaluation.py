@@ -16,8 +16,8 @@ from .errors import InputError, require_count
 from .problem_sets import ProblemSet, Sizes
 from .processor import check_memory_settings
 from .runs import Model
-from .scoring import Scores, score
-from .tasks import Problem
+from .scoring import Scores, mean_credit, score
+from .tasks import Problem, Task
 
 _BUDGETS, _BASELINES = 4, 5  # random streams that training and sampling never use
 _Z = 1.959964
@@ -33,6 +33,16 @@ def summary(outcomes: np.ndarray) -> dict[str, Any]:
     successes, episodes = int(outcomes.sum()), len(outcomes)
     low, high = wilson_interval(successes, episodes)
     return {"accuracy": successes / episodes, "low": low, "high": high, "episodes": episodes}
+
+
+def _credit_columns(task: Task, credit: np.ndarray) -> dict[str, float]:
+    """The interval is the normal one over episodes, and has no width where all have the same credit."""
+    ends = {"": 0, "_low": -_Z, "_high": _Z}
+    return {
+        name + end: mean + z * error
+        for name, (mean, error) in zip(task.measures, credit, strict=True)
+        for end, z in ends.items()
+    }
 
 
 def _per_episode(outcomes: np.ndarray, problems: list[Problem]) -> dict[str, np.ndarray]:
@@ -75,9 +85,9 @@ def evaluate(
     check_memory_settings(1 if cells is None else cells, temperature)
     budgets: list[Budget] = [model.budget] if budget is None else list(map(model.runnable, parse_budgets(budget)))
     weights = store.checksum(
-        model.network.state_dict(), settings.task, settings.fingerprint, model.network.backend or ""
+        model.network.state_dict(), model.task.name, settings.fingerprint, model.network.backend or ""
     )
-    run = {"task": settings.task, "trained_budget": settings.budget, "seed": settings.seed}
+    run = {"task": model.task.name, "trained_budget": settings.budget, "seed": settings.seed}
     drawn = {"edges": edges, "lesson": lesson, "lengths": lengths, "sampling": sampling, "episodes": episodes}
     sets, rows = _sets(model, graph, graph_seed, **drawn), []
     for graphs, problems in tqdm(sets, desc=f"measuring {settings}", unit=" sets", delay=2, leave=False):
@@ -97,9 +107,10 @@ def evaluate(
                 found[i] = Scores(*measured)
                 measurements.remember(keys[i], found[i], planning[i], descriptions[i] | cost)
         for i, description in enumerate(descriptions):
-            outcomes, steps = found[i]
+            outcomes, steps, credit = found[i]
             kept = _per_episode(outcomes, problems) | {"planned": steps} if keep_outcomes else {}
-            rows.append(graphs | summary(outcomes) | description | {"steps": steps.mean()} | kept)
+            totals = summary(outcomes) | _credit_columns(model.task, credit)
+            rows.append(graphs | totals | description | {"steps": steps.mean()} | kept)
     return pd.DataFrame(rows)
 
 
@@ -121,7 +132,12 @@ def evaluate_baselines(
     for graphs, problems in _sets(model, graph, graph_seed, **drawn):
         for name, baseline in task.baselines.items():
             rng = np.random.default_rng([_BASELINES, graph_seed])
-            outcomes = np.array([task.is_correct(problem, baseline(problem, rng)) for problem in problems])
+            answers = [baseline(problem, rng) for problem in problems]
+            outcomes, credit = (
+                np.array(list(map(judge, problems, answers))) for judge in (task.is_correct, task.credit)
+            )
             kept = _per_episode(outcomes, problems) if keep_outcomes else {}
-            rows.append(graphs | summary(outcomes) | {"baseline": name} | kept)
+            rows.append(
+                graphs | summary(outcomes) | _credit_columns(task, mean_credit(credit)) | {"baseline": name} | kept
+            )
     return pd.DataFrame(rows)

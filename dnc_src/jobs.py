@@ -33,11 +33,12 @@ def estimate_seconds(settings: Settings) -> float:
         trainer = Trainer(settings)
         trainer.progress.lesson = len(trainer.task.lessons)
         trainer.update()  # loads the kernels
-        trainer.progress.sequence_steps, start = 0, time.monotonic()
+        start = time.monotonic()
         while time.monotonic() - start < 0.3 and trainer.progress.update < 5:
             trainer.update()
-        seconds_per_step = (time.monotonic() - start) / trainer.progress.sequence_steps
-    return seconds_per_step * Workload(settings).steps_left(Progress())
+        seconds_per_update = (time.monotonic() - start) / (trainer.progress.update - 1)
+    work = Workload(settings)
+    return seconds_per_update * work.steps_left(Progress()) / work.steps_per_update[-1]
 
 
 def train_runs(

@@ -27,7 +27,8 @@ def keys(weights: str, problems: Sequence[Problem], planning: np.ndarray, cells:
     """One for each row of `planning`."""
     digest = hashlib.sha256(f"{weights} {cells} {float(temperature)}".encode())
     for problem in problems:
-        digest.update(b"|".join(part.tobytes() for part in (problem.edges, problem.query, problem.answer)))
+        parts = problem.edges, problem.query, problem.answer, problem.numbers
+        digest.update(b"|".join(part.tobytes() for part in parts if part is not None))
     return [hashlib.sha256(digest.digest() + steps.tobytes()).hexdigest()[:20] for steps in planning]
 
 
@@ -54,12 +55,17 @@ def recall(key: str, planning: np.ndarray) -> Scores | None:
         return None
     bits = np.frombuffer(bytes.fromhex(record["outcomes"]), np.uint8)
     steps = np.array(record["steps"].split(), np.int64) if record.get("steps") else planning
-    return Scores(np.unpackbits(bits, count=int(record["episodes"])).astype(bool), steps)
+    credit = np.array(record.get("credit", "").split(), float).reshape(-1, 2)
+    return Scores(np.unpackbits(bits, count=int(record["episodes"])).astype(bool), steps, credit)
 
 
 def remember(key: str, scores: Scores, planning: np.ndarray, description: dict[str, Any]) -> None:
     outcomes, steps = scores.correct, " ".join(map(str, scores.steps[planning == LEARNED]))
-    totals = {"episodes": len(outcomes), "correct": int(outcomes.sum())}
+    totals = {
+        "episodes": len(outcomes),
+        "correct": int(outcomes.sum()),
+        "credit": " ".join(map(str, scores.credit.flat)),
+    }
     record = {"key": key, **description, **totals, "steps": steps, "outcomes": np.packbits(outcomes).tobytes().hex()}
     write_atomically(local_folder() / f"{key}.json", json.dumps(record).encode())
 

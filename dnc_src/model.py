@@ -34,6 +34,8 @@ class MemoryNetwork(Processor):
 
     def check_tokens(self, tokens: Tokens) -> None:
         classes = self.architecture.labels + 1
+        if tokens.numbers is not None:
+            raise InputError("this task shows numbers, and this processor reads only labels; try 'dnc_with_numbers'")
         if tokens.values.size and not (tokens.values.min() >= 0 and (tokens.values < [classes, classes, 4]).all()):
             raise InputError(f"a token is two labels from 0 to {classes - 1} and a phase from 0 to 3")
 
@@ -81,14 +83,25 @@ class DNC(MemoryNetwork):
         """The product with each one-hot label, scaled to unit variance. The blank's rows are zero."""
         return F.pad(weights.unflatten(0, (2, -1)), (0, 0, 1, 0)).flatten(0, 1) * self.architecture.labels**0.5
 
+    def input_table(self) -> Tensor:
+        """A token's terms in the gates and the interface are the sum of its three `rows_of`."""
+        from_labels = self._label_rows(torch.cat([self.labels_to_gates, self.labels_to_interface], 1))
+        return torch.cat([from_labels, torch.cat([self.gates_bias, self.interface_bias], 1)])
+
+    def rows_of(self, tokens: Tokens) -> np.ndarray:
+        return tokens.values + (self.architecture.labels + 1) * np.arange(3)
+
     def start(
         self, batch: int, steps: np.ndarray | None = None, cells: int | None = None, temperature: float = 1.0
+    ) -> Unroll:
+        return self.begin(self.input_table(), batch, steps, cells, temperature)
+
+    def begin(
+        self, inputs: Tensor, batch: int, steps: np.ndarray | None, cells: int | None, temperature: float
     ) -> Unroll:
         shape = self.architecture
         cells = shape.cells if cells is None else cells
         check_memory_settings(cells, temperature)
-        from_labels = self._label_rows(torch.cat([self.labels_to_gates, self.labels_to_interface], 1))
-        inputs = torch.cat([from_labels, torch.cat([self.gates_bias, self.interface_bias], 1)])
         matrices = inputs, self.features_to_gates, self.features_to_interface
         weights = Controller(*matrices, shape.units, shape.heads, shape.width, self.step_clip)
         if (backend := self.choose_backend(inputs)) == "fused":
@@ -99,9 +112,10 @@ class DNC(MemoryNetwork):
 
     def advance(self, state: Unroll, tokens: Tokens) -> Tensor:
         self.check_tokens(tokens)
-        classes = self.architecture.labels + 1
-        rows = tokens.values + np.array([0, classes, 2 * classes])
+        return self.logits(state, self.rows_of(tokens), tokens)
+
+    def logits(self, state: Unroll, rows: np.ndarray, tokens: Tokens) -> Tensor:
         features = state.advance(rows, tokens)
         shown = to_device(rows[tokens.answering][:, :2], features)
         output = features @ self.features_to_output + F.embedding(shown, self._label_rows(self.labels_to_output)).sum(1)
-        return output.unflatten(1, (2, classes)) * (self.architecture.labels**0.5 / 4)
+        return output.unflatten(1, (2, self.architecture.labels + 1)) * (self.architecture.labels**0.5 / 4)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from .errors import InputError, require_count, require_number
-from .tasks import Problem, Task
+from .tasks import Edge, Problem, Task
 from .tokens import Tokens
 
 MAX_CELLS = 5_000  # the link matrix of one episode then takes 100 MB
@@ -60,6 +60,8 @@ class Processor(nn.Module, ABC):
     step_clip = 0.0  # the trainer's limit on an episode's gradient at any one step; 0 for none
     variants: tuple[str, ...] = ()  # changes to the model that `Architecture.variant` may name
     any_size = False  # whether the weights serve any number of labels
+    stores_edges = True  # whether each edge needs a cell of its own
+    step_supervised = False  # whether it is taught an algorithm's steps, and so has `execute` in place of episodes
 
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
         super().__init__()
@@ -112,9 +114,13 @@ class Processor(nn.Module, ABC):
         """For the budget `learned`: each episode's log-odds that planning ends now."""
         raise InputError("the budget 'learned' needs an equivariant model that was trained with it")
 
-    def halting_loss(self, problems: Sequence[Problem], ordered: bool, rng: np.random.Generator) -> tuple[Tensor, int]:
-        """What trains `halting`, summed over the problems, and the sequence steps that it took."""
+    def own_loss(self, problems: Sequence[Problem], task: Task, rng: np.random.Generator) -> tuple[Tensor, int]:
+        """For the budget `learned`: the loss, summed over the problems, and the sequence steps that it took."""
         raise InputError("this processor cannot learn its budget; processor='equivariant' can")
+
+    def execute(self, problems: Sequence[Problem], task: Task) -> tuple[list[list[Edge]], np.ndarray]:
+        """If `step_supervised`: the answers, and the steps that each took."""
+        raise NotImplementedError
 
     def weightings(self, state: Any) -> tuple[Tensor, Tensor, Tensor]:
         """The latest usage and write weights (batch, cells), and read weights (batch, heads, cells)."""

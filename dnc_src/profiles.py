@@ -7,6 +7,7 @@ from .errors import InputError
 from .processor import Architecture
 from .recipe import Recipe
 from .setups import ANY_TASK, Setup, Setups
+from .survey_setups import SURVEY
 
 
 @dataclass(frozen=True)
@@ -16,16 +17,17 @@ class Profile:
     setups: Setups
     main_seeds: int = 1
 
-    lesson_episodes: int = 2000
-    sizes: tuple[int, ...] = (5, 15, 25, 35, 50, 60, 75, 90, 110, 130, 150, 170, 190, 210, 250)  # edges in a sweep
-    sweep_episodes: int = 300
+    lesson_episodes: int = 1000
+    sizes: tuple[int, ...] = (5, 15, 25, 35, 50, 60, 75, 90, 110, 130, 150, 190, 210)  # edges in a sweep
+    sweep_episodes: int = 200
     planning_sizes: tuple[int, ...] = (25, 50, 75, 110, 150, 190)  # in a sweep over planning steps
-    planning_episodes: int = 128
+    planning_episodes: int = 96
     memory_sizes: tuple[int, ...] = (25, 75, 150, 190, 215, 300, 390, 600)  # with extended memory
-    memory_episodes: int = 64
+    memory_episodes: int = 48
     far_sizes: tuple[int, ...] = (75, 150, 300, 600, 2400)  # for models that take any number of labels
     far_episodes: int = 500
     lengths: tuple[int, ...] = (3, 5, 8, 11, 15, 20)  # of paths
+    survey_episodes: int = 1000
 
     def setup(self, processor: str, task: str) -> Setup:
         default = Setup() if processor == "dnc" else Setup(setups.WITHOUT_ORBITS)
@@ -76,12 +78,13 @@ _GROWING: list[setups.Changes] = [  # all at once, the model would lose what it 
     {"final_updates": 1000},
     {"final_updates": 1000, "batch": 64},
 ]
+_BEYOND = setups.EQUIVARIANT | SURVEY
 
 PROFILES = {
     "smoke": Profile(
         Architecture(labels=32, cells=24, width=32, heads=2, units=48),
         replace(_RECIPE, batch=4, check_every=1, check_episodes=4, force_after=1, final_updates=3),
-        setups.for_smoke(setups.paths(3) | setups.cuts([{}], 3) | setups.EQUIVARIANT),
+        setups.for_smoke(setups.paths(3) | setups.cuts([{}], 3) | _BEYOND),
         lesson_episodes=8,
         sizes=(20, 30, 80),
         sweep_episodes=8,
@@ -92,11 +95,12 @@ PROFILES = {
         far_sizes=(20, 100),
         far_episodes=4,
         lengths=(3, 8),
+        survey_episodes=4,
     ),
     "quick": Profile(
         Architecture(labels=32, cells=128, width=32, heads=2, units=112),
         replace(_RECIPE, force_after=250, final_updates=800),
-        setups.paths(800) | setups.cuts([{"final_updates": 300}], 100) | setups.EQUIVARIANT,
+        setups.paths(800) | setups.cuts([{"final_updates": 300}], 100) | _BEYOND,
         sizes=(5, 15, 25, 35, 50, 60, 75, 85, 96, 110, 130, 150),
         planning_sizes=(25, 50, 75, 85, 96),
         memory_sizes=(25, 50, 75, 85, 96, 130, 190, 250),
@@ -106,7 +110,7 @@ PROFILES = {
     "published": Profile(
         Architecture(labels=64, cells=200, width=64, heads=2, units=208),
         _RECIPE,
-        setups.paths(_RECIPE.final_updates) | setups.cuts(_GROWING, 400) | setups.EQUIVARIANT,
+        setups.paths(_RECIPE.final_updates) | setups.cuts(_GROWING, 400) | _BEYOND,
         main_seeds=3,
     ),
     "unshared": Profile(
@@ -123,7 +127,7 @@ PROFILES = {
             force_after=0,
             final_updates=100_000,
         ),
-        setups.paths(100_000) | {("dnc", "mincut"): Setup(budgets=setups.CUT_BUDGETS)} | setups.EQUIVARIANT,
+        setups.paths(100_000) | {("dnc", "mincut"): Setup(budgets=setups.CUT_BUDGETS)} | _BEYOND,
     ),
 }
 

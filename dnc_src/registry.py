@@ -10,15 +10,32 @@ from .episodes import answer_loss
 from .errors import InputError
 from .model import DNC
 from .processor import Architecture, Processor
-from .tasks import TASKS, Task, get_task
+from .tasks import SURVEY_TASKS, TASKS, Task, get_task
 
 # Those that are not the paper's are imported when first used.
 PROCESSORS: dict[str, type[Processor] | str] = {
     "dnc": DNC,
     "shared_dnc": "dnc_src.equivariant.shared_dnc:SharedDNC",
     "equivariant": "dnc_src.equivariant.model:Equivariant",
+    "dnc_with_numbers": "dnc_src.survey.dnc_with_numbers:DNCWithNumbers",
+    "lstm": "dnc_src.survey.lstm:LSTM",
+    "attention_lstm": "dnc_src.survey.attention_lstm:AttentionLSTM",
+    "pointer": "dnc_src.survey.pointer:PointerNetwork",
+    "ntm": "dnc_src.survey.ntm:NTM",
+    "nutm": "dnc_src.survey.nutm:NUTM",
+    "rmc": "dnc_src.survey.rmc:RMC",
+    "stm": "dnc_src.survey.stm:STM",
+    "entnet": "dnc_src.survey.entnet:EntNet",
+    "rim": "dnc_src.survey.rim:RIM",
+    "uniform_writing": "dnc_src.survey.uniform_writing:UniformWriting",
+    "cached_writing": "dnc_src.survey.cached_writing:CachedWriting",
+    "mpnn_max": "dnc_src.survey.graph_executor:MaxExecutor",
+    "mpnn_mean": "dnc_src.survey.graph_executor:MeanExecutor",
+    "mpnn_sum": "dnc_src.survey.graph_executor:SumExecutor",
+    "gat": "dnc_src.survey.graph_executor:AttentionExecutor",
+    "nee": "dnc_src.survey.execution_engines:ExecutionEngines",
 }
-_OWN_TASKS, _OWN_PROCESSORS = frozenset(TASKS), frozenset(PROCESSORS)
+_OWN_TASKS, _OWN_PROCESSORS = frozenset([*TASKS, *SURVEY_TASKS]), frozenset(PROCESSORS)
 
 
 def register_task(task: Task) -> None:
@@ -56,6 +73,7 @@ def fingerprint(task_name: str, processor: str, architecture: Architecture) -> s
     for lesson in task.lessons:
         problems = task.sample(lesson, 32, architecture.labels, rng, task.samplings[0], unique=True)
         behaviour += [(each.edges.tolist(), each.query.tolist(), each.answer.tolist()) for each in problems]
+        behaviour += [each.numbers.tolist() for each in problems if each.numbers is not None]
     if processor not in _OWN_PROCESSORS:
         with torch.no_grad():
             network = new_network(processor, architecture)

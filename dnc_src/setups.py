@@ -76,15 +76,16 @@ _FOR_PATHS = Setup(
     continues={"learned": RANDOM},
 )
 # A cut is found by letting graded values diffuse, and naming its edges needs a memory of those named.
-_DIFFUSING = {"variant": "single reads, graded keys, broadcast, no stalls, no hold", "units": 24, "heads": 4}
-_CUTS_WARM_UP = {"learning_rate": 0.01, "check_every": 25, "force_after": 200, "final_updates": 3500}
+_DIFFUSING = {"variant": "single reads, graded keys, broadcast, no stalls, no hold, second look"}
+_CUTS_WARM_UP = {"learning_rate": 0.01, "check_every": 25, "force_after": 150, "final_updates": 700}
 _ADAPTING = {"learning_rate": 0.001, "batch": 8, "final_updates": 200}
 _FOR_CUTS = Setup(
     _EQUIVARIANT
     | _DIFFUSING
     | _STRAIGHT_TO_THE_LAST_LESSON
-    | {"unique": True, "learning_rate": 0.006, "final_updates": 2500},
+    | {"units": 24, "heads": 4, "unique": True, "learning_rate": 0.004, "final_updates": 700},
     "25, n, V*n",
+    ("25",),
     by_budget={"n": _ADAPTING, "V*n": _ADAPTING},
     warm_ups=(Stage("mincut_warm_up", "randint(10,20)", _CUTS_WARM_UP),),
     continues={"n": "25", "V*n": "25"},

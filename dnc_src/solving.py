@@ -70,7 +70,7 @@ def solve(
     network = network.fitting([problem])
     cells = network.architecture.cells if cells is None else cells
     check_memory_settings(cells, temperature)
-    if (size := graph.number_of_edges()) >= cells:  # trained models also store the query
+    if (size := graph.number_of_edges()) >= cells and network.stores_edges:  # trained models also store the query
         remedy = f"set cells to {min(2 * size, MAX_CELLS)}, say" if size < MAX_CELLS else "pass a subgraph"
         raise InputError(f"the graph has {size} edges and the memory {cells} cells; {remedy}")
     if (planning := budget.steps(size, len(graph), rng)) * cells > MAX_TRACED:

@@ -106,17 +106,20 @@ class Study:
         """Accuracy by size for each extension: a multiple of the training cells, and a read temperature or "search".
 
         By default a line ends at the size that fills its memory, or twice the training memory.
+        A step's cost grows with the square of the cells, so larger memories get every other size and fewer episodes.
         """
-        episodes = self.profile.memory_episodes if episodes is None else episodes
+        usual = self.profile.memory_episodes if episodes is None else episodes
         sizes, tables = self.possible(self.profile.memory_sizes) if edges is None else list(edges), []
         for multiple, temperature in extensions:
             cells = round(multiple * self.architecture.cells)
             own = [size for size in sizes if edges is not None or size <= max(cells, 2 * self.architecture.cells)]
+            own = own[::-2][::-1] if multiple > 2 and edges is None else own
+            count = -(-2 * usual // 3) if multiple > 2 and episodes is None else usual
             for model in self.models:
-                chosen = self.best_temperature(model, cells, episodes) if temperature == "search" else temperature
-                table = evaluate(model, own, cells=cells, temperature=chosen, episodes=episodes, **running)
+                chosen = self.best_temperature(model, cells, count) if temperature == "search" else temperature
+                table = evaluate(model, own, cells=cells, temperature=chosen, episodes=count, **running)
                 tables.append(table.assign(searched=temperature == "search"))
-        return _stacked([*tables, self.baselines(edges=sizes, episodes=episodes)])
+        return _stacked([*tables, self.baselines(edges=sizes, episodes=usual)])
 
     def best_temperature(self, model: Model, cells: int, episodes: int) -> float:
         """On other graphs than those reported, of the largest size in a sweep over p. Ties go to the mildest."""

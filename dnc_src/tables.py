@@ -60,10 +60,11 @@ def curriculum(study: Study) -> str:
     return markdown(pd.DataFrame(columns))
 
 
-def costs(models: Iterable[Model]) -> str:
+def costs(models: Iterable[Model], with_processors: bool = False) -> str:
     rows = [
         {
             "Model": f"{model.task.title}, {_model_name(model.settings.budget, model.settings.seed)}",
+            "Processor": model.settings.processor if with_processors else "",
             "Labels": model.settings.architecture.labels,
             "Updates": f"{model.log['update'].iloc[-1]:,}",
             "Million sequence steps": f"{model.log.sequence_steps.iloc[-1] / 1e6:.1f}",
@@ -86,7 +87,7 @@ def median_and_each(accuracies: pd.Series) -> str:
 def medians(tests: Mapping[str, pd.DataFrame]) -> str:
     """A row for each test and a column for each budget: the median over seeds, then each seed's accuracy."""
     rows = [
-        {"Test": name, "Graphs": table.episodes.max()}
+        {"Test": name, "Graphs": " to ".join(map(str, sorted({table.episodes.min(), table.episodes.max()})))}
         | {f"p={budget}": median_and_each(seeds.accuracy) for budget, seeds in table.groupby("budget", sort=False)}
         | {"Best baseline": f"{table.accuracy[table.baseline.notna()].max():.1%}"}
         for name, table in tests.items()

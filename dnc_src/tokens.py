@@ -8,6 +8,7 @@ import numpy as np
 BLANK = END = 0  # no label in the input; the terminator in the output
 PHASES = DESCRIBE, QUERY, PLAN, ANSWER = range(4)
 PHASE_NAMES = "description", "query", "planning", "answer"
+NUMBERS = 2  # real values that may come with a token, such as a point's coordinates
 
 
 class Tokens(NamedTuple):
@@ -15,6 +16,7 @@ class Tokens(NamedTuple):
 
     values: np.ndarray  # (batch, time, 3)
     lengths: np.ndarray  # (batch,)
+    numbers: np.ndarray | None = None  # (batch, time, NUMBERS)
 
     @classmethod
     def of(cls, sequences: Sequence[np.ndarray]) -> "Tokens":

@@ -38,6 +38,10 @@ class Tracer(Processor):
         return self.traced.start(*arguments, **options)
 
     def advance(self, state: Any, tokens: Tokens) -> Tensor:
+        if type(self.traced).weightings is Processor.weightings:  # nothing to record, and it may want its prompt whole
+            nothing = [x[0].numpy() for x in self.weightings(state)]
+            self.steps += [(token, *nothing) for token in tokens.values[0, : tokens.lengths[0]]]
+            return self.traced.advance(state, tokens)
         logits = []
         for t in range(tokens.lengths[0]):
             logits.append(self.traced.advance(state, Tokens(tokens.values[:, [t]], np.ones(1, np.int64))))

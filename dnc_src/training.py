@@ -80,10 +80,10 @@ class Trainer:
         decay = left / self.recipe.decay_share if self.recipe.decay_share else 1
         return min(1, (self.progress.update + 1) / self.recipe.warm_up_updates, max(0, decay))
 
-    def _differentiate(self, problems: list[Problem], planning: np.ndarray, rng: np.random.Generator) -> float:
+    def differentiate(self, problems: list[Problem], planning: np.ndarray, rng: np.random.Generator) -> float:
         """Leave the gradients of the batch's mean loss on the weights, count its steps, and return it."""
         if self.budget.is_learned:
-            total, steps = self.network.halting_loss(problems, self.task.ordered, rng)
+            total, steps = self.network.own_loss(problems, self.task, rng)
             (total / len(problems)).backward()
             self.progress.sequence_steps += steps
             return total.item() / len(problems)
@@ -102,7 +102,7 @@ class Trainer:
         problems, planning, rng = self._next_batch()
         if not self.best:  # with no good weights to go back to, a shorter plan is the way to a finite gradient
             planning = planning >> self.skips_in_a_row
-        loss = self._differentiate(problems, planning, rng)
+        loss = self.differentiate(problems, planning, rng)
         if self.optimiser.step(self._rate_factor(), loss):
             progress.loss += (loss - progress.loss) / min(progress.update + 1, 100)
             self.skips_in_a_row = 0

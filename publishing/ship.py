@@ -59,7 +59,7 @@ def copy_runs(names: set[str]) -> None:
 
 def main() -> None:
     build = build_folder()
-    for benchmark in build / "bench.json", build / "routes.json":
+    for benchmark in build / "bench.json", build / "bench_processors.json", build / "routes.json":
         if benchmark.exists():
             shutil.copy(benchmark, SHIPPED)
     book.main(["--afresh"])

@@ -103,7 +103,7 @@ def test_measuring_afresh_resumes_only_after_an_interrupt(failure, kept, monkeyp
     steps = np.full(3, 10)
 
     def measure(key):
-        measurements.remember(key, Scores(np.ones(3, bool), steps), steps, {"seconds": 1})
+        measurements.remember(key, Scores(np.ones(3, bool), steps, np.empty((0, 2))), steps, {"seconds": 1})
         time.sleep(0.05)  # past the resolution of file times
 
     measure("earlier")

@@ -11,7 +11,7 @@ from test_fused import assert_fused_matches_plain
 
 import dnc_src as dnc
 from dnc_src import evaluation
-from dnc_src.episodes import answer_loss, plan, prompts
+from dnc_src.episodes import answer_loss, answer_step, plan, prompts
 from dnc_src.equivariant.disturbances import disturbed, stalls
 from dnc_src.equivariant.halting import stopping_chances
 from dnc_src.equivariant.model import Equivariant
@@ -37,11 +37,26 @@ def smoke(budget, task="shortest_path"):
     return dnc.train(task, budget, profile="smoke", processor="equivariant")
 
 
-@pytest.mark.parametrize("variant", ["", *Equivariant.variants])
+@pytest.mark.parametrize("variant", ["", *sorted({*Equivariant.variants} - {"second look"})])
 def test_fused_matches_plain(variant):
     model, tokens = perturbed(variant), random_tokens([12, 5, 9], 20)
     tokens.values[0, 2:10, 2] = PLAN  # enough for a stall
     assert_fused_matches_plain(model, tokens, marked=disturbed(tokens, model.architecture))
+
+
+@torch.no_grad()
+def test_a_second_look_takes_the_second_label_from_a_step_that_is_shown_the_first():
+    twice, once = perturbed("second look"), perturbed()
+    running, blank = np.array([True, False, True]), np.zeros((3, 2), int)
+    states = twice.start(3), once.start(3)
+    tokens = random_tokens([12, 5, 9], 20)
+    tokens.values[..., 2] %= 3
+    for model, state in zip((twice, once), states, strict=True):
+        model.advance(state, tokens)
+    first, shown = once.advance(states[1], answer_step(blank, running))[:, 0], blank.copy()
+    shown[running, 0] = first.argmax(1)
+    second = once.advance(states[1], answer_step(shown, running))[:, 1]
+    assert twice.advance(states[0], answer_step(blank, running)).equal(torch.stack([first, second], 1))
 
 
 def test_fused_matches_plain_with_tied_weights():

@@ -8,11 +8,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ..episodes import answer_step
 from ..errors import InputError
 from ..interface import STRENGTH_GAIN, split_interface
 from ..processor import Architecture
-from ..tasks import Problem
-from ..tokens import ANSWER, PHASES, Tokens
+from ..tasks import Problem, Task
+from ..tokens import ANSWER, BLANK, PHASES, Tokens
 from .base import PerLabel
 from .disturbances import disturbed
 from .halting import HaltingUnit, ponder_loss
@@ -40,6 +41,7 @@ class Equivariant(PerLabel):
         "mean pooling",
         "broadcast",
         "links",
+        "second look",
     )
     seen: Tensor  # (view, view): from a label's view to what its layers see
     pooled: Tensor  # (view, 1): which entries the summary has
@@ -107,8 +109,27 @@ class Equivariant(PerLabel):
         features = features[..., : self.architecture.labels].mT
         return features[..., : self.view] @ self.seen.T, features[..., self.view :]
 
+    def start(
+        self, batch: int, steps: np.ndarray | None = None, cells: int | None = None, temperature: float = 1.0
+    ) -> Plain | Fused:
+        if steps is not None and self.architecture.has("second look"):
+            steps = 2 * steps
+        return super().start(batch, steps, cells, temperature)
+
     def advance(self, state: Plain | Fused, tokens: Tokens) -> Tensor:
         self.check_tokens(tokens)
+        logits = self._logits(state, tokens)
+        if not len(logits) or not self.architecture.has("second look"):
+            return logits
+        # Chosen apart, the two labels are often ends of different right edges. So it steps again, shown the first.
+        if tokens.values.shape[1] > 1:
+            raise InputError("with a second look, answer steps must come one at a time")
+        answering = tokens.answering[:, 0]
+        first = np.full((len(answering), 2), BLANK)
+        first[answering, 0] = logits[:, 0].argmax(1).cpu().numpy()
+        return torch.stack([logits[:, 0], self._logits(state, answer_step(first, answering))[:, 1]], 1)
+
+    def _logits(self, state: Plain | Fused, tokens: Tokens) -> Tensor:
         rows = disturbed(tokens, self.architecture) if torch.is_grad_enabled() else tokens.values
         if not len(features := state.advance(rows, tokens)):
             return features.new_empty(0, 2, self.architecture.labels + 1)
@@ -123,5 +144,5 @@ class Equivariant(PerLabel):
     def halting(self, state: Plain | Fused) -> Tensor:
         return self.halting_unit(self.halting_views(state))
 
-    def halting_loss(self, problems: Sequence[Problem], ordered: bool, rng: np.random.Generator) -> tuple[Tensor, int]:
-        return ponder_loss(self, problems, ordered, rng)
+    def own_loss(self, problems: Sequence[Problem], task: Task, rng: np.random.Generator) -> tuple[Tensor, int]:
+        return ponder_loss(self, problems, task.ordered, rng)

@@ -22,6 +22,7 @@ class Problem(NamedTuple):
     query: np.ndarray  # (2,) labels, or blanks
     answer: np.ndarray  # (length, 2): one of the right answers
     nodes: int
+    numbers: np.ndarray | None = None  # (n, 2) real values shown with the edges, such as weights
 
 
 Baseline = Callable[[Problem, np.random.Generator], list[Edge]]
@@ -37,6 +38,7 @@ class Task(ABC):
     trained_lengths: tuple[int, int] = (0, sys.maxsize)  # of answers; `solve` warns outside them
     samplings: tuple[str, ...] = ("uniform",)  # ways to draw a query; the first is the default for lessons
     training_samplings: tuple[str, ...] = ()  # further ways, for training alone
+    measures: tuple[str, ...] = ()  # kinds of partial credit, such as the share of tokens that are right
 
     @abstractmethod
     def sample(
@@ -63,6 +65,10 @@ class Task(ABC):
     @abstractmethod
     def is_correct(self, problem: Problem, answer: Sequence[Edge]) -> bool:
         """Any right answer counts, and not only `problem.answer`."""
+
+    def credit(self, problem: Problem, answer: Sequence[Edge]) -> Sequence[float]:
+        """A value for each of `measures`."""
+        return ()
 
 
 def neighbours_of(problem: Problem) -> dict[int, set[int]]:

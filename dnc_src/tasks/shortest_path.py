@@ -147,7 +147,7 @@ def blind_guess(problem: Problem, rng: np.random.Generator) -> list[Edge]:
 
 class ShortestPath(Task):
     name, title = "shortest_path", "Shortest Path"
-    lessons = LESSONS
+    lessons: Sequence[Lesson] = LESSONS
     has_query = ordered = True
     trained_lengths = LESSONS[-1].path_length
     samplings, training_samplings = ("uniform", "length_first"), ("sideways",)
