@@ -152,8 +152,8 @@ class Study:
         """What training logged as each model left each lesson."""
         return self.logs().query("event != 'check'")
 
-    def provenance(self, episodes: int | str) -> str:
-        seeds = ", ".join(map(str, sorted({model.settings.seed for model in self.models})))
+    def provenance(self, episodes: int | str, other_seeds: Iterable[int] = ()) -> str:
+        seeds = ", ".join(map(str, sorted({*map(int, other_seeds), *(model.settings.seed for model in self.models)})))
         source = f"{self.notebook} · profile {self.profile_name} · seeds {seeds}"
         line = f"{source} · {episodes} episodes a point · 95% intervals"
         return line + "\nSmoke test: these models have not learned." * (self.profile_name == "smoke")

@@ -59,11 +59,11 @@ SURVEY: Setups = (
     _recurrent(RECURRENT, ANY_TASK, "10, n")
     | _recurrent(RECURRENT, "small_paths", "10, n", labels=12, batch=128)
     | _recurrent(("pointer",), "convex_hull", "1", labels=10)
-    | _recurrent(IN_THE_TABLE, "convex_hull", "1", labels=10, final_updates=600)
+    | _recurrent(IN_THE_TABLE, "convex_hull", "1", labels=10, final_updates=1600)
     | _recurrent(IN_THE_TABLE, "tsp", "1", labels=10, final_updates=600)
     | _recurrent(IN_THE_TABLE, "spanning_tree", "1", labels=7, final_updates=600)
     | _recurrent(("ntm", "nutm"), "copy", "0", labels=16, force_after=150, final_updates=100, **_SOAP)
-    | _recurrent(("uniform_writing", "cached_writing"), "copy", "0", labels=16, force_after=100, final_updates=400)
+    | _recurrent(("uniform_writing", "cached_writing"), "long_copy", "0", labels=16, batch=128, final_updates=600)
     | _recurrent(("rim", "lstm"), "short_copy", "10", labels=16, force_after=100, final_updates=400)
     | _recurrent(("stm",), "priority_sort", "1", labels=16, final_updates=800)
     | _recurrent(("entnet",), "world_model", "0", labels=22, width=64, cells=5, final_updates=3000, **_SOAP)
@@ -72,3 +72,6 @@ SURVEY: Setups = (
     | {(name, task): _EXECUTOR for name in EXECUTORS for task in (ANY_TASK, "reachability", "bellman_ford", "prim")}
     | {("nee", task): _ENGINES for task in (ANY_TASK, "selection_sort")}
 )
+# These two beat the baselines with seed 0, so their comparison of budgets is worth more seeds.
+for _key in ("dnc_with_numbers", "small_paths"), ("attention_lstm", "small_paths"):
+    SURVEY[_key] = replace(SURVEY[_key], main_budgets=("10", "n"))

@@ -33,7 +33,12 @@ def every_processor(survey: Survey, table: pd.DataFrame, largest_trained: int, n
         axes.grid(axis="y", alpha=0.25)
     figure.suptitle(f"{survey.latest.task.title}: {frame.ACCURACY}", x=0.01, ha="left")
     grid[-1, 1].set_xlabel(frame.EDGES)
-    figure.supxlabel(survey.latest.provenance(table.episodes.max()), fontsize=7.5, color="0.35", parse_math=False)
+    figure.supxlabel(
+        survey.latest.provenance(table.episodes.max(), table.seed.dropna()),
+        fontsize=7.5,
+        color="0.35",
+        parse_math=False,
+    )
     return frame.finish(figure, grid[-1, 1], name)
 
 

@@ -65,7 +65,9 @@ def beats_baselines(table: pd.DataFrame, processor: str) -> bool:
 class Survey:
     """A notebook's measurements and claims. What is missing is trained."""
 
-    def __init__(self, profile: str, seeds: int | Sequence[int], notebook: str, episodes: int | None = None) -> None:
+    def __init__(
+        self, profile: str, seeds: int | Sequence[int] | None, notebook: str, episodes: int | None = None
+    ) -> None:
         self.profile, self.seeds, self.notebook = profile, seeds, notebook
         self.episodes = get_profile(profile).survey_episodes if episodes is None else episodes
         self.latest: Study  # for a plot's colours and its line of provenance

@@ -18,7 +18,7 @@ SURVEY_TASKS = {
         "convex_hull": "convex_hull",
         "tsp": "tsp",
         "spanning_tree": "spanning_tree prim prim_in_bytes",
-        "copy": "copy short_copy",
+        "copy": "copy short_copy long_copy",
         "associative_recall": "associative_recall",
         "priority_sort": "priority_sort",
         "world_model": "world_model",

@@ -27,11 +27,12 @@ class Copy(Listed):
         return token_share(self, problem, answer), right / (4 * problem.answer.size)
 
 
-class ShortCopy(Copy):
-    """Of eight symbols, as in the test of RIMs."""
+class SymbolCopy(Copy):
+    """Of eight symbols."""
 
     values = 8
 
 
 COPY = Copy("copy", "Copy", (1, 3), (1, 6), (1, 10), (1, 20))
-SHORT_COPY = ShortCopy("short_copy", "Short copy", (1, 5), (5, 5))
+SHORT_COPY = SymbolCopy("short_copy", "Short copy", (1, 5), (5, 5))
+LONG_COPY = SymbolCopy("long_copy", "Long copy", (24, 24))

@@ -1,4 +1,4 @@
-"""TSP: name the points of the shortest tour, anticlockwise from the first point shown."""
+"""TSP: name the points of the shortest tour, anticlockwise from the leftmost."""
 
 import numba
 import numpy as np
@@ -40,11 +40,12 @@ def _anticlockwise_tour(points: np.ndarray) -> np.ndarray:
     tour, twice_the_area = _held_karp(_distances(points)), 0.0
     for i in range(len(tour)):
         twice_the_area += points[tour[i - 1], 0] * points[tour[i], 1] - points[tour[i - 1], 1] * points[tour[i], 0]
-    return tour if twice_the_area > 0 else np.concatenate((tour[:1], tour[:0:-1]))
+    tour = tour if twice_the_area > 0 else tour[::-1].copy()
+    return np.roll(tour, -points[tour, 0].argmin())
 
 
 def nearest_neighbour(problem: Problem, rng: np.random.Generator) -> list[Edge]:
-    distances, tour = _distances(numbers_of(problem)), [0]
+    distances, tour = _distances(numbers_of(problem)), [int(numbers_of(problem)[:, 0].argmin())]
     while len(tour) < len(distances):
         distances[:, tour[-1]] = np.inf
         tour.append(int(distances[tour[-1]].argmin()))
