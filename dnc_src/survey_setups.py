@@ -63,7 +63,7 @@ SURVEY: Setups = (
     | _recurrent(IN_THE_TABLE, "tsp", "1", labels=10, final_updates=600)
     | _recurrent(IN_THE_TABLE, "spanning_tree", "1", labels=7, final_updates=600)
     | _recurrent(("ntm", "nutm"), "copy", "0", labels=16, force_after=150, final_updates=100, **_SOAP)
-    | _recurrent(("uniform_writing", "cached_writing"), "long_copy", "0", labels=16, batch=128, final_updates=600)
+    | _recurrent(("uniform_writing", "cached_writing"), "long_copy", "0", labels=16, batch=224, final_updates=500)
     | _recurrent(("rim", "lstm"), "short_copy", "10", labels=16, force_after=100, final_updates=400)
     | _recurrent(("stm",), "priority_sort", "1", labels=16, final_updates=800)
     | _recurrent(("entnet",), "world_model", "0", labels=22, width=64, cells=5, final_updates=3000, **_SOAP)

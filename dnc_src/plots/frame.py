@@ -20,6 +20,7 @@ TRAINING_COLOUR = "#B00020"
 ACCURACY, EDGES = "whole answers right", "edges in the graph, n"
 
 _COLOURS = {
+    "1": "#AA4499",
     "10": "#D55E00",
     "n": "#0072B2",
     "25": "#E69F00",
@@ -33,7 +34,7 @@ _COLOURS = {
     "learned": "#332288",
     "V*n": "#661100",
 }
-_OTHER_COLOURS = "#AA4499", "#44AA99", "#6699CC", "#DDAA33", "#000000"
+_OTHER_COLOURS = "#88CCEE", "#44AA99", "#6699CC", "#DDAA33", "#000000"
 _SEED_MARKERS, _BASELINE_STYLES = "osD^v", ("--", ":", "-.")
 
 

@@ -32,14 +32,15 @@ def every_processor(survey: Survey, table: pd.DataFrame, largest_trained: int, n
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.25)
     figure.suptitle(f"{survey.latest.task.title}: {frame.ACCURACY}", x=0.01, ha="left")
-    grid[-1, 1].set_xlabel(frame.EDGES)
+    across = figure.add_subplot(grid[0, 0].get_gridspec()[-1, :], frameon=False, xticks=[], yticks=[])  # for the legend
+    across.set_xlabel(frame.EDGES, labelpad=20)
     figure.supxlabel(
         survey.latest.provenance(table.episodes.max(), table.seed.dropna()),
         fontsize=7.5,
         color="0.35",
         parse_math=False,
     )
-    return frame.finish(figure, grid[-1, 1], name)
+    return frame.finish(figure, across, name)
 
 
 def budgets(survey: Survey, table: pd.DataFrame, measures: dict[str, str], x_label: str, name: str) -> Plot:
