@@ -13,7 +13,7 @@ from dnc_src.settings import Settings
 
 from . import book
 
-HEADLINES = "1a-lead", "u-1a", "3b-plateau", "u-3b", "4a-linear", "5-constant", "t1-n", "t2-n"
+HEADLINES = "1a-lead", "u-1a", "3b-plateau", "u-3b", "4a-linear", "5-constant", "t1-n", "t2-n", "s-guess"
 _EXTENSION = """**Beyond the paper.** Our own equivariant controller, which is not the paper's model, trains in minutes
 on graphs of up to 75 edges and paths of up to 5. At 600 edges the paper has over 15%. Whole answers right, as the
 median of three seeds and then each:"""
