@@ -57,6 +57,7 @@ _ENGINES = Setup(_REFERENCE | {"units": 128, "batch": 64, "final_updates": 2000}
 
 SURVEY: Setups = (
     _recurrent(RECURRENT, ANY_TASK, "10, n")
+    | _recurrent(("dnc_with_numbers", "ntm", "nutm"), ANY_TASK, "10, n", cells=128, width=32)  # the paper's lessons fit
     | _recurrent(RECURRENT, "small_paths", "10, n", labels=12, batch=128)
     | _recurrent(("pointer",), "convex_hull", "1", labels=10)
     | _recurrent(IN_THE_TABLE, "convex_hull", "1", labels=10, final_updates=1600)

@@ -38,7 +38,7 @@ def accuracies(table: pd.DataFrame, by: str) -> str:
     """A column for each model and baseline, and a row for each value of `by`; turned if that is narrower."""
     names = table.baseline.fillna(pd.Series(map(_model_name, table.trained_budget, table.seed), table.index))
     cells = table.assign(name=names, text=list(map(percent, table.accuracy, table.low, table.high)))
-    wide = cells.pivot_table(index=by, columns="name", values="text", aggfunc="first", sort=False)
+    wide = cells.pivot_table(index=by, columns="name", values="text", aggfunc="first", sort=False).fillna("")
     return markdown((wide.T if len(wide) < wide.shape[1] else wide).reset_index().rename(columns={"name": "Model"}))
 
 

@@ -136,8 +136,8 @@ class Trainer:
             return math.nan
         if planning.max() > _LONGEST_WATCHED:
             return math.nan
-        cells = min(2 * shape.cells, MAX_CELLS)
-        return float(score(self.network, self.task, problems, planning[None], cells, temperature=0.85).correct.mean())
+        memory = (min(2 * shape.cells, MAX_CELLS), 0.85) if self.network.stores_edges else (shape.cells, 1.0)
+        return float(score(self.network, self.task, problems, planning[None], *memory).correct.mean())
 
     def check(self) -> None:
         """When it is due, measure the current lesson, log it, and promote or finish."""

@@ -70,7 +70,7 @@ def test_shipped_runs_are_reused_and_never_written(build, tmp_path, monkeypatch)
     [
         ({"task": "sorting"}, "unknown task"),
         ({"profile": "fast"}, "unknown profile"),
-        ({"processor": "ntm"}, "unknown processor"),
+        ({"processor": "abacus"}, "unknown processor"),
         ({"cels": 3}, "unknown setting 'cels'"),
         ({"cells": 10**6}, "cells must be"),
         ({"labels": 10}, "too few"),

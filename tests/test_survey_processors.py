@@ -209,6 +209,13 @@ def test_they_solve_a_users_graph(name):
     assert answer.trace.tokens[:7, 2].tolist() == [0, 0, 0, 1, 2, 2, 3]
 
 
+@pytest.mark.parametrize("name", ["ntm", "rmc"])
+def test_they_train_on_the_papers_lessons(name):
+    log = dnc.train("shortest_path", 1, profile="smoke", processor=name).log
+    assert log.lesson.iloc[-1] == 14
+    assert log.beyond_training.notna().any()
+
+
 @pytest.mark.parametrize(
     ("task", "budget", "processor", "cause"),
     [
