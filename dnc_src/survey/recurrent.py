@@ -104,8 +104,12 @@ class Recurrent(Processor):
             raise InputError("this processor has no temperature" + " and no cells" * (not self.any_cells) + " to set")
         return Episodes(tuple(x.expand(batch, *x.shape) for x in self.first_state(cells)))
 
+    def inputs(self, state: Episodes, tokens: Tokens) -> Tensor:
+        """What `step` is given."""
+        return self.embed(tokens)
+
     def advance(self, state: Episodes, tokens: Tokens) -> Tensor:
-        inputs = self.embed(tokens)
+        inputs = self.inputs(state, tokens)
         state.state, logits = unroll(self.step, self.logits, state.state, inputs, tokens.lengths, tokens.answering)
         return logits.view(-1, 2, self.classes)
 

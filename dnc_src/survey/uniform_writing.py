@@ -9,7 +9,7 @@ from ..memory import MemoryState, empty_memory, memory_step
 from ..processor import Architecture
 from ..tokens import DESCRIBE, Tokens
 from ..unroll import to_device
-from .recurrent import Episodes, Recurrent, State, lstm_cell, unroll
+from .recurrent import Episodes, Recurrent, State, lstm_cell
 
 
 class UniformWriting(Recurrent):
@@ -53,8 +53,6 @@ class UniformWriting(Recurrent):
     def features(self, *state: Tensor) -> Tensor:
         return torch.cat([state[0], state[-1].flatten(1)], 1)
 
-    def advance(self, state: Episodes, tokens: Tokens) -> Tensor:
+    def inputs(self, state: Episodes, tokens: Tokens) -> Tensor:
         cells = state.state[-len(MemoryState._fields)].shape[1]
-        inputs = torch.cat([self.embed(tokens), to_device(self.schedule(tokens, cells)[..., None], self.rows)], 2)
-        state.state, logits = unroll(self.step, self.logits, state.state, inputs, tokens.lengths, tokens.answering)
-        return logits.view(-1, 2, self.classes)
+        return torch.cat([self.embed(tokens), to_device(self.schedule(tokens, cells)[..., None], self.rows)], 2)
