@@ -43,7 +43,7 @@ bench gpu: $(READY)
 	@$(if $(filter bench,$@),$(BIN)/python -m benchmarks.processors)
 
 lab: $(READY)
-	@$(BIN)/pip install --quiet --constraint requirements.txt "jupyterlab>=4.4,<5"
+	@$(BIN)/pip install --quiet --constraint requirements.txt "jupyterlab>=4.7,<5"
 	$(BIN)/jupyter lab notebooks
 
 ship: $(READY)
@@ -51,8 +51,8 @@ ship: $(READY)
 
 # checkout.pth lets notebooks import the packages of this checkout from any folder.
 $(READY): requirements.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: set PYTHON=...")'
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("Python 3.15 or later is needed: set PYTHON=...")'
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --requirement requirements.txt
 	@$(BIN)/python -c 'import os, site; print(os.getcwd(), file=open(site.getsitepackages()[0] + "/checkout.pth", "w"))'
 	@touch $@

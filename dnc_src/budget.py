@@ -61,7 +61,7 @@ class Budget:
     tree: ast.expr = field(compare=False, repr=False)
 
     @classmethod
-    def parse(cls, typed: "str | int | Budget") -> "Budget":
+    def parse(cls, typed: str | int | Budget) -> Budget:
         if isinstance(typed, Budget):
             return typed
         text = " ".join(str(typed).split())
@@ -71,7 +71,7 @@ class Budget:
             text = re.sub(pattern, replacement, text)
         try:
             tree = ast.parse(text, mode="eval").body
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             raise InputError(f"budget {str(typed)!r} is not an expression such as 10, n or 2*n + 5") from None
         budget = cls(ast.unparse(tree).replace(" ", ""), tree)
         budget.steps(75, 25, np.random.default_rng(0))  # the largest training graph

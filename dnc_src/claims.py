@@ -30,7 +30,7 @@ class Claim(NamedTuple):
     high: float = np.nan
     verdict: str = "not tested"
 
-    def judged(self, estimate: Estimate | None, above: float = -np.inf, below: float = np.inf) -> "Claim":
+    def judged(self, estimate: Estimate | None, above: float = -np.inf, below: float = np.inf) -> Claim:
         """Reproduced if the whole interval meets the bound, not reproduced if none of it does."""
         if estimate is None:
             return self

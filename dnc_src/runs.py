@@ -38,12 +38,12 @@ class Model:
         return f"<Model: {self.settings}>"
 
     @cached_property
-    def start(self) -> "Model | None":
+    def start(self) -> Model | None:
         """The run whose weights this one started from."""
         return _open(self.settings.start, "same") if self.settings.start else None
 
     @property
-    def lineage(self) -> "list[Model]":
+    def lineage(self) -> list[Model]:
         """The runs that led to this one, and itself last."""
         return [*(self.start.lineage if self.start else []), self]
 

@@ -28,12 +28,12 @@ class Settings:
     architecture: Architecture
     recipe: Recipe
     fingerprint: str = ""  # of a user's own task or processor, so that an edited one finds no stale weights
-    start: "Settings | None" = None  # the run whose finished weights this one starts from
+    start: Settings | None = None  # the run whose finished weights this one starts from
 
     @classmethod
     def of(
         cls, task: str, budget: str | int | Budget, seed: int, profile: str, processor: str = "dnc", **changes: Any
-    ) -> "Settings":
+    ) -> Settings:
         """A profile's settings, with `changes` to any field of its architecture or recipe."""
         chosen, budget = get_profile(profile), Budget.parse(budget).text
         seed = require_count("seed", seed, 0, 2**32 - 1)
@@ -80,7 +80,7 @@ class Settings:
         return json.dumps(self, sort_keys=True, default=plain)
 
     @classmethod
-    def from_json(cls, text: str) -> "Settings":
+    def from_json(cls, text: str) -> Settings:
         fields = json.loads(text)
         parts = {"architecture": Architecture(**fields["architecture"]), "recipe": Recipe(**fields["recipe"])}
         start = cls.from_json(json.dumps(fields["start"])) if "start" in fields else None

@@ -19,7 +19,7 @@ class Tokens(NamedTuple):
     numbers: np.ndarray | None = None  # (batch, time, NUMBERS)
 
     @classmethod
-    def of(cls, sequences: Sequence[np.ndarray]) -> "Tokens":
+    def of(cls, sequences: Sequence[np.ndarray]) -> Tokens:
         lengths = np.array([len(sequence) for sequence in sequences])
         values = np.zeros((len(sequences), lengths.max(), 3), np.int64)
         for padded, sequence in zip(values, sequences, strict=True):

@@ -41,7 +41,7 @@ def stopping_chances(log_odds: Tensor) -> Tensor:
 
 
 def ponder_loss(
-    model: "Equivariant", problems: Sequence[Problem], ordered: bool, rng: np.random.Generator
+    model: Equivariant, problems: Sequence[Problem], ordered: bool, rng: np.random.Generator
 ) -> tuple[Tensor, int]:
     """The expected loss over that of the best step, plus the price of the steps; and the sequence steps run.
 

@@ -7,7 +7,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -16,8 +16,6 @@ from torch import Tensor
 from ..tokens import Tokens
 from .addressing import READ, USAGE, WRITE
 from .tape import OUTPUT, Shape, Tape, copy_tape
-
-T = TypeVar("T")
 
 # A group of sequences goes through all its steps before the next starts, so that its state stays in cache.
 _CACHE_BYTES = 8 << 20
@@ -60,7 +58,7 @@ class Driver(ABC):
     def backward(self, d_outputs: np.ndarray) -> Callable[[list[np.ndarray]], Sequence[np.ndarray]]:
         """A function that gives the packed weights' gradients over one thread's groups."""
 
-    def _over_threads(self, lengths: np.ndarray, work: Callable[[list[np.ndarray]], T]) -> list[T]:
+    def _over_threads[T](self, lengths: np.ndarray, work: Callable[[list[np.ndarray]], T]) -> list[T]:
         """Deal the sequences to torch's number of threads, and call `work` with each thread's groups."""
         order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
         threads = max(1, min(torch.get_num_threads(), len(order)))

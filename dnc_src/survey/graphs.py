@@ -21,7 +21,7 @@ class Graphs(NamedTuple):
     starts: np.ndarray  # each graph's first node, and the number of nodes last
 
     @classmethod
-    def of(cls, problems: Sequence[Problem], like: Tensor) -> "Graphs":
+    def of(cls, problems: Sequence[Problem], like: Tensor) -> Graphs:
         starts = np.cumsum([0, *(problem.nodes for problem in problems)])
         a, b = np.concatenate([problem.edges - 1 + start for problem, start in zip(problems, starts, strict=False)]).T
         weights, nodes = np.concatenate([numbers_of(problem)[:, :1] for problem in problems]), np.arange(starts[-1])
