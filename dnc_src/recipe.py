@@ -24,11 +24,13 @@ class Recipe:
     optimiser: str = "muon"  # or "soap", for the matrices
     unique: bool = True  # whether training graphs are made to have one right answer; if not, the target is any of them
     progressive: float = 0.0  # the share of updates whose gradient stops at a random planning step
+    planning_ramp: int = 0  # before the last lesson, the most planning steps for each lesson reached; 0 for no limit
 
     def __post_init__(self) -> None:
         for name in "batch", "warm_up_updates", "check_every", "check_episodes", "final_updates":
             require_count(name, getattr(self, name), 1, 10**7)
-        require_count("force_after", self.force_after, 0, 10**7)
+        for name in "force_after", "planning_ramp":
+            require_count(name, getattr(self, name), 0, 10**7)
         if not isinstance(self.unique, bool):
             raise InputError(f"unique must be true or false, not {self.unique!r}")
         shares = "beta", "promote_above", "decay_share", "progressive"

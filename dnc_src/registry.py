@@ -16,6 +16,7 @@ from .tasks import SURVEY_TASKS, TASKS, Task, get_task
 PROCESSORS: dict[str, type[Processor] | str] = {
     "dnc": DNC,
     "shared_dnc": "dnc_src.equivariant.shared_dnc:SharedDNC",
+    "tied_dnc": "dnc_src.equivariant.shared_dnc:TiedDNC",
     "equivariant": "dnc_src.equivariant.model:Equivariant",
     "dnc_with_numbers": "dnc_src.survey.dnc_with_numbers:DNCWithNumbers",
     "lstm": "dnc_src.survey.lstm:LSTM",

@@ -90,7 +90,9 @@ _FOR_CUTS = Setup(
     warm_ups=(Stage("mincut_warm_up", "randint(10,20)", _CUTS_WARM_UP),),
     continues={"n": "25", "V*n": "25"},
 )
+_TIED_PATHS = {"cells": 200, "units": 4, "force_after": 50, "check_episodes": 64, "final_updates": 600}
 EQUIVARIANT: Setups = {
+    ("tied_dnc", ANY_TASK): Setup(_TIED | _SMALL | _TIED_PATHS | {"planning_ramp": 15}),
     ("equivariant", "shortest_path"): _FOR_PATHS,
     ("equivariant", "mincut"): _FOR_CUTS,
     ("equivariant", ANY_TASK): _FOR_PATHS,

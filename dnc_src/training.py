@@ -62,7 +62,10 @@ class Trainer:
         rng = np.random.default_rng([stream, self.settings.seed, update])
         labels, unique = self.settings.architecture.labels, self.recipe.unique and stream == _TRAINING
         problems = self.task.sample(self.task.lessons[lesson - 1], count, labels, rng, sampling, unique)
-        return problems, planning_steps(problems, self.budget, rng), rng
+        planning = planning_steps(problems, self.budget, rng)
+        if self.recipe.planning_ramp and lesson < len(self.task.lessons):
+            planning = planning.clip(max=self.recipe.planning_ramp * lesson)
+        return problems, planning, rng
 
     def _next_batch(self) -> Batch:
         """While the device works on one batch, a thread draws the next, assuming the same lesson."""

@@ -1,5 +1,6 @@
 """The paper's DNC, with its weights tied across labels. `as_dnc` writes out the dense network that it equals."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
@@ -7,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..errors import InputError
+from ..fused.buffers import round_up
 from ..model import DNC
 from ..processor import Architecture
 from ..tokens import Tokens
@@ -16,6 +18,7 @@ from .unrolls import LABEL_BLOCK, Fused, Plain
 
 _CELLS_PER_GAIN = 10  # a read that is spread over the whole memory is small
 _OUTPUT_GAIN, _TERMINATOR_GAIN = 6.0, 4.0
+_LABELS_PER_SUM = 32  # sums over labels are divided by this
 
 
 class SharedDNC(PerLabel):
@@ -47,7 +50,7 @@ class SharedDNC(PerLabel):
     def advance(self, state: Plain | Fused, tokens: Tokens) -> Tensor:
         self.check_tokens(tokens)
         views, (own, terminator) = state.advance(tokens.values, tokens)[:, : self.view], self.output_weights()
-        return torch.cat([terminator.T @ views.sum(2, keepdim=True), own.T @ views], 2)
+        return torch.cat([terminator.T @ views.sum(2, keepdim=True), own.T @ views[..., : self.architecture.labels]], 2)
 
     @torch.no_grad()
     def as_dnc(self) -> DNC:
@@ -78,3 +81,26 @@ class SharedDNC(PerLabel):
         network = DNC(replace(shape, units=shape.units * labels, variant=""))
         network.load_state_dict(weights)
         return network
+
+
+class TiedDNC(SharedDNC):
+    """A label that is never shown keeps an all-zero view, so the same weights serve any number of labels."""
+
+    any_size = True
+
+    def layers(self) -> tuple[Layer, Layer]:
+        units, heads = self.architecture.units, self.architecture.heads
+        candidates, keys_and_write_vector = range(3 * units, 4 * units), [*range(heads + 1), heads + 2]
+        gates, interface = super().layers()
+        return self._label_free(gates, candidates), self._label_free(interface, keys_and_write_vector)
+
+    def _label_free(self, layer: Layer, silent: Sequence[int]) -> Layer:
+        """The summary becomes a sum, and neither it nor a bias reaches the `silent` outputs."""
+        scale = torch.ones_like(layer.shared)
+        scale[: self.view] = round_up(self.architecture.labels, LABEL_BLOCK) / _LABELS_PER_SUM
+        scale[:, list(silent)] = 0
+        return Layer(layer.own, layer.shared * scale)
+
+    def output_weights(self) -> tuple[Tensor, Tensor]:
+        own, terminator = (self.output * self.gains * _OUTPUT_GAIN).chunk(2, 1)
+        return own, terminator * (_TERMINATOR_GAIN / _LABELS_PER_SUM)
