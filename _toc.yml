@@ -6,6 +6,7 @@ parts:
       - glob: "0*_fig*"
       - glob: "1*_fig*"
       - glob: "2*_tab*"
+      - file: ledger
   - caption: Further tests
     chapters:
       - file: 22_conditions
@@ -21,6 +22,7 @@ parts:
       - glob: "5*"
   - caption: Method
     chapters:
+      - file: plan
       - file: 30_the_dnc
       - file: departures
       - file: 35_costs
@@ -30,4 +32,5 @@ parts:
       - file: running
       - file: extending
       - file: reference
+      - file: code
       - file: CHANGELOG

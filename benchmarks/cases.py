@@ -7,14 +7,14 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from dnc_src.episodes import answer_loss, episode_lengths, planning_steps
-from dnc_src.model import DNC
-from dnc_src.processor import Architecture
-from dnc_src.scoring import score
-from dnc_src.settings import Settings
+from dnc_src.config.registry import settings_for
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.dnc import DNC
+from dnc_src.models.episodes import answer_loss, episode_lengths, planning_steps
+from dnc_src.models.scoring import score
 from dnc_src.tasks import TASKS
-from dnc_src.tokens import ANSWER, DESCRIBE, PLAN, QUERY, Tokens
-from dnc_src.training import Trainer
+from dnc_src.tasks.tokens import ANSWER, DESCRIBE, PLAN, QUERY, Tokens
+from dnc_src.training.trainer import Trainer
 
 Step = Callable[[], object]
 ANSWER_STEPS = 6
@@ -104,7 +104,7 @@ def evaluation(name: str, implementation: str, device: torch.device) -> Step:
 
 
 def trainer_on_last_lesson(budget: str, profile: str = "unshared", task: str = "shortest_path") -> Trainer:
-    trainer = Trainer(Settings.of(task, budget, 0, profile))
+    trainer = Trainer(settings_for(task, budget, 0, profile))
     trainer.progress.lesson = len(trainer.task.lessons)
     return trainer
 

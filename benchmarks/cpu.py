@@ -8,8 +8,6 @@ from typing import Any
 
 import torch  # before dnc_src, so that the peer keeps torch's own thread settings
 
-from dnc_src.tasks import TASKS
-
 from . import cases
 from .timing import peak_megabytes, python, save, side_by_side
 
@@ -77,7 +75,7 @@ def sequence_length() -> dict[str, float]:
 def sampling_share() -> dict[str, float]:
     """Of a whole update with p=10, on the first and the last lesson."""
     shares = {}
-    for task in TASKS:
+    for task in "shortest_path", "mincut":
         for profile in "quick", "published":
             trainer = cases.trainer_on_last_lesson("10", profile, task)
             for lesson in 1, trainer.progress.lesson:
@@ -92,7 +90,7 @@ def two_runs() -> dict[str, float]:
     """Seconds for two short runs from the shell, start-up included."""
 
     def seconds(threads: int, workers: int) -> float:
-        changes = "--set", "force_after=50", "--set", "final_updates=400", "--set", "check_episodes=64"
+        changes = "--set", "force_after=25", "--set", "final_updates=200"
         with tempfile.TemporaryDirectory() as build:
             command = "-m", "dnc_src", "train", "shortest_path", "--seed", "0, 1", "--workers", str(workers), *changes
             return python(*command, DNC_BUILD=build, OMP_NUM_THREADS=str(threads))[0]

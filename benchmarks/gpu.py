@@ -13,9 +13,10 @@ import numpy as np
 import torch
 
 import dnc_src
-from dnc_src.episodes import answer_loss, planning_steps
-from dnc_src.processor import default_device
-from dnc_src.scoring import score
+from dnc_src.models.backends import MemoryNetwork
+from dnc_src.models.devices import default_device
+from dnc_src.models.episodes import answer_loss, planning_steps
+from dnc_src.models.scoring import score
 
 from . import cases
 from .timing import save, side_by_side
@@ -27,6 +28,7 @@ def behaviour(device: torch.device, backend: str, processor: str) -> tuple[list[
     """A shipped model's loss and gradients on one batch, and which of its free-running answers are right."""
     model, rng = dnc_src.load("shortest_path", "n", processor=processor), np.random.default_rng(0)
     network = model.network.to(device)
+    assert isinstance(network, MemoryNetwork)
     network.backend = backend
     problems = model.task.sample(model.task.lessons[-1], 32, network.architecture.labels, rng, "length_first")
     planning = planning_steps(problems, model.budget, rng)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from dnc_src import get_profile
-from dnc_src.episodes import episode_lengths
-from dnc_src.settings import grid
-from dnc_src.training import Trainer
+from dnc_src.config.registry import book_subjects, grid
+from dnc_src.models.episodes import episode_lengths
+from dnc_src.models.processor import StepSupervised
+from dnc_src.training.trainer import Trainer
 
 from .timing import save, side_by_side
 
@@ -27,7 +27,7 @@ def update(processor: str, task: str) -> dict[str, Any]:
 
     problems, planning, rng = draw()
     longest = int(np.argmax(episode_lengths(problems, planning)))
-    if hasattr(trainer.task, "steps_of") and trainer.network.step_supervised:
+    if hasattr(trainer.task, "steps_of") and isinstance(trainer.network, StepSupervised):
         longest = int(np.argmax([len(trainer.task.steps_of(problem).reached) for problem in problems]))
     steps = {
         "draw": draw,
@@ -50,13 +50,10 @@ def main() -> None:
     os.environ["DNC_DEVICE"] = "cpu"
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    profile, rows = get_profile("published"), []
-    for processor in profile.processors:
-        for task in profile.tasks(processor):
-            rows.append(update(processor, task))
-            print(
-                "{processor}, {task}: {seconds:.3f} s, at most {overhead:.0%} overhead".format(**rows[-1]), flush=True
-            )
+    rows = []
+    for processor, task in book_subjects("published"):
+        rows.append(update(processor, task))
+        print("{processor}, {task}: {seconds:.3f} s, at most {overhead:.0%} overhead".format(**rows[-1]), flush=True)
     print("see", save("bench_processors.json", {"updates": rows}))
 
 

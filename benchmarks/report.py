@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from dnc_src.tables import markdown
+from dnc_src.findings.markdown import markdown
 
 _IMPLEMENTATIONS = {"peer": "PyPI dnc", "plain": "Ours, plain", "compiled": "Ours, compiled", "fused": "Ours, fused"}
 

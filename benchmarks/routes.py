@@ -9,8 +9,8 @@ import networkx as nx
 from tqdm import tqdm
 
 import dnc_src as dnc
-from dnc_src.commands import without_traceback
 from dnc_src.paths import build_folder, write_atomically
+from dnc_src.shell import without_traceback
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ import numba
 import torch
 from llvmlite.binding import get_host_cpu_name
 
-from dnc_src.fused.tiles import LANES
+from dnc_src.models.fused.tiles import LANES
 from dnc_src.paths import CHECKOUT, build_folder, write_atomically
 
 from .cases import Step

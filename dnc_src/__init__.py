@@ -1,14 +1,21 @@
 """An executable companion to the paper "DNCs Require More Planning Steps"."""
 
-from . import openmp  # noqa: F401
+import os
+
+# Before torch is imported: its idle threads otherwise spin on the cores that the fused kernels need.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+from . import equivariant, survey  # noqa: F401  (they register their processors, tasks and recipes)
+from .config.profiles import PROFILES, get_profile
+from .config.registry import register_processor, register_recipe, seal
 from .errors import InputError, RunsFailedError
-from .evaluation import evaluate, evaluate_baselines
-from .graph_files import read_graph
-from .processor import Processor
-from .profiles import PROFILES, get_profile
-from .registry import register_processor, register_task
-from .runs import Model, load, train, train_grid
-from .tasks import Problem, Task
+from .evaluation.accuracy import evaluate, evaluate_baselines
+from .models.processor import Processor
+from .runs.model import Model, load, train, train_grid
+from .solving.graph_files import read_graph
+from .tasks import Problem, Task, register_task
+
+seal()
 
 __all__ = [
     "PROFILES",
@@ -24,6 +31,7 @@ __all__ = [
     "load",
     "read_graph",
     "register_processor",
+    "register_recipe",
     "register_task",
     "train",
     "train_grid",

@@ -1,16 +1,17 @@
-"""python -m dnc_src train|evaluate|solve"""
+"""python -m dnc_src train|evaluate|solve|runs"""
 
 import argparse
 import sys
-import warnings
 from pathlib import Path
 from typing import Any
 
-from . import Model, evaluate, get_profile, load, read_graph, store
-from .assignments import parse_assignments
-from .commands import without_traceback
-from .runs import train_missing
-from .settings import grid
+from . import Model, evaluate, load, read_graph
+from .config.registry import PROCESSORS, book_subjects, grid
+from .errors import InputError
+from .runs import store
+from .runs.behaviour import stamped
+from .runs.model import train_missing
+from .shell import parse_assignments, without_traceback
 
 
 def _numbers(text: str) -> list[int]:
@@ -27,7 +28,7 @@ def _parser() -> argparse.ArgumentParser:
         new.add_argument(
             "--profile", default=profile, help="smoke, quick, published, unshared or paper (default: %(default)s)"
         )
-        new.add_argument("--processor", help="dnc (the default), equivariant, or one of the survey's, such as ntm")
+        new.add_argument("--processor", help=f"{', '.join(PROCESSORS)} (default: dnc)")
         new.add_argument(
             "--set",
             action="append",
@@ -69,20 +70,21 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument("--test-budget", help="the budget to run it with (default: the same)")
         each.add_argument("--cells", type=int)
         each.add_argument("--temperature", type=float, default=1.0)
+    commands.add_parser("runs", help=_runs.__doc__, description=_runs.__doc__).set_defaults(run=_runs)
     return parser
 
 
 def _train(options: argparse.Namespace) -> None:
     """Train, resume or reuse runs, and print their folders."""
-    profile, changes = get_profile(options.profile), parse_assignments(options.set)
     budgets, seeds = options.budget or (None if options.book else "n"), options.seed or (None if options.book else 0)
-    whole_book = options.book and not (options.task or options.budget or options.processor)
-    runs = [
-        run
-        for processor in (profile.processors if whole_book else [options.processor or "dnc"])
-        for tasks in [options.task or (profile.tasks(processor) if options.book else [])]
-        for run in grid(tasks, budgets, seeds, options.profile, processor, **changes)
-    ]
+    processor, changes = options.processor or "dnc", parse_assignments(options.set)
+    subjects = [(processor, task) for task in options.task]
+    if options.book and not subjects:
+        whole = not (options.budget or options.processor)
+        subjects = [each for each in book_subjects(options.profile) if whole or each[0] == processor]
+    if not subjects:
+        raise InputError("give at least one task")
+    runs = [*map(stamped, grid(task, budgets, seeds, options.profile, name, **changes)) for name, task in subjects]
     slurm = parse_assignments(options.slurm)
     train_missing(runs, options.executor, options.workers, slurm, reuse_shipped=not options.ignore_shipped)
     print(*map(store.finished_folder, runs), sep="\n")
@@ -128,10 +130,19 @@ def _solve(options: argparse.Namespace) -> None:
         print(f"drawn in {options.plot}", file=sys.stderr)
 
 
+def _runs(options: argparse.Namespace) -> None:
+    """List your stored runs, each with the folder that `Model(folder)` opens."""
+    for path, run in store.user_runs().items():
+        if isinstance(run, InputError):
+            print(f"note: {run}", file=sys.stderr)
+        else:
+            state = "finished" if path.name == store.WEIGHTS else "unfinished"
+            print(path.parent, state, run.settings.processor, run.settings, sep="\t")
+
+
 def main(arguments: list[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
-    with without_traceback(), warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"note: {message}", file=sys.stderr)
+    with without_traceback():
         options.run(options)
 
 

@@ -14,6 +14,11 @@ def build_folder() -> Path:
     return Path(os.environ.get("DNC_BUILD") or (Path.cwd() if _INSTALLED else CHECKOUT) / "build").resolve()
 
 
+def figures_folder() -> Path:
+    """The book's build keeps its own figures apart, so that it never replaces a user's."""
+    return Path(os.environ.get("DNC_FIGURES") or build_folder() / "figures")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """After a crash or a full disk, `path` holds either its old content or all of the new."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,8 @@
-"""The models that a notebook compares, measured side by side on the same graphs."""
+"""The models that a notebook compares, and the sweeps that the paper's figures draw."""
 
 import copy
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
@@ -9,21 +10,25 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .evaluation import evaluate, evaluate_baselines, summary
-from .profiles import get_profile
-from .runs import Model, train_grid
-from .settings import Settings
-from .tasks import Task
+from .config.profiles import get_profile
+from .config.settings import Settings
+from .errors import InputError
+from .evaluation.accuracy import evaluate, evaluate_baselines, summary
+from .evaluation.problem_sets import possible_sizes
+from .runs.model import train_grid
+from .tasks import TRAINING_EDGES
+from .tasks.budget import parse_budgets
 
 PLANNING_STEPS = (*range(0, 20, 2), *range(20, 80, 5), *range(80, 160, 10), *range(160, 301, 20))
-TEMPERATURES = 1.0, 0.85, 0.65, 0.5, 0.35, 0.25
-_SEARCH_GRAPHS = 1  # a graph seed that no reported point uses
-
-_baselines: dict[tuple[Task, int, int, str], pd.DataFrame] = {}  # they run in Python, and figures share them
+_BASELINE_EPISODES = 400  # at most, unless one model has more
+_SEEDS_ON_LARGE_MEMORIES = 12
 
 
 class Study:
-    """One task's models for some budgets and seeds (None for the profile's). Making it trains the missing ones."""
+    """One task's models for some budgets and seeds (None for the profile's). Making it trains the missing ones.
+
+    Each seed is measured on its own graphs, so that an interval over seeds also covers the choice of graphs.
+    """
 
     def __init__(
         self,
@@ -34,43 +39,62 @@ class Study:
         notebook: str = "study",
         **changes: Any,
     ) -> None:
-        self.profile_name, self.profile, self.notebook = profile, get_profile(profile), notebook
+        self.profile, self.notebook = get_profile(profile), notebook
+        largest = max(2 * TRAINING_EDGES, *self.profile.sizes, *self.profile.memory_sizes)
+        for budget in parse_budgets(budgets) if budgets else []:  # one such as 100 - n is refused before training
+            budget.steps(largest, largest // 3, np.random.default_rng(0))
         self.models = train_grid(task, budgets, seeds, profile, **changes)
         self.task, self.architecture = self.models[0].task, self.models[0].settings.architecture
+        self._seeds = Counter(model.settings.budget for model in self.models)
 
     @property
     def budgets(self) -> list[str]:
         return list(dict.fromkeys(model.settings.budget for model in self.models))
 
     def only(self, wanted: Callable[[Settings], bool]) -> Self:
-        """Some of the models, or all of them if none is wanted."""
+        """The same study with some of its models."""
         part = copy.copy(self)
-        part.models = [model for model in self.models if wanted(model.settings)] or self.models
+        part.models = [model for model in self.models if wanted(model.settings)]
+        if not part.models:
+            raise InputError(
+                f"the filter leaves none of this study's models; their budgets are {', '.join(self.budgets)}"
+            )
+        vars(part).pop("qualification", None)
         return part
 
+    def first(self, seeds: int) -> Self:
+        """The same study with at most this many seeds of each budget, for a costly measurement."""
+        runs = ([model.settings for model in self.models if model.settings.budget == each] for each in self.budgets)
+        return self.only({*each[:seeds] for each in runs}.__contains__)
+
     def possible(self, sizes: Iterable[int]) -> list[int]:
-        return [size for size in sizes if size in self.models[0].network.possible_sizes(self.task)]
+        return [size for size in sizes if size in possible_sizes(self.task, self.models[0].network)]
 
     def baselines(self, **graphs: Any) -> pd.DataFrame:
-        key = self.task, self.architecture.labels, self.models[0].network.most_labels, repr(graphs)
-        if key not in _baselines:
-            _baselines[key] = evaluate_baselines(self.models[0], **graphs, keep_outcomes=True)
-        return _baselines[key]
+        return evaluate_baselines(self.models[0], **graphs, keep_outcomes=True)
 
-    def measure(self, graphs: dict[str, Any], **running: Any) -> pd.DataFrame:
-        """Every model and baseline on the same graphs. A baseline's rows have `baseline` set."""
-        tables = [evaluate(model, **graphs, **running, keep_outcomes=True) for model in self.models]
-        return _stacked([*tables, self.baselines(**graphs)])
+    def measure(self, graphs: dict[str, Any], usual: int = 500, graph_seed: int = 0, **running: Any) -> pd.DataFrame:
+        """Every model and baseline on graphs of one kind. A baseline's rows have `baseline` set.
+
+        Unless `graphs` names the episodes, a model gets the `usual` number, or more if its budget has few seeds.
+        """
+        tables, given = [], graphs.get("episodes")
+        for model in self.models:
+            episodes = usual * max(1, 4 // self._seeds[model.settings.budget]) if given is None else given
+            own: dict[str, Any] = graphs | {"episodes": episodes, "graph_seed": graph_seed + model.settings.seed}
+            tables.append(evaluate(model, **own, **running, keep_outcomes=True))
+        episodes = max(episodes, min(_BASELINE_EPISODES, episodes * max(self._seeds.values())))
+        return _stacked([*tables, self.baselines(**graphs | {"episodes": episodes})])
 
     def sizes(self, edges: Iterable[int] | None = None, episodes: int | None = None, **running: Any) -> pd.DataFrame:
-        edges = self.possible(self.profile.sizes) if edges is None else edges
-        episodes = self.profile.sweep_episodes if episodes is None else episodes
-        return self.measure({"edges": edges, "episodes": episodes}, **running)
+        """Accuracy by the number of edges."""
+        edges = self.possible(self.profile.sizes) if edges is None else list(edges)
+        return self.measure({"edges": edges, "episodes": episodes}, self.profile.sweep_episodes, **running)
 
     def far_sizes(
         self, edges: Iterable[int] | None = None, episodes: int | None = None, **running: Any
     ) -> pd.DataFrame:
-        """For models that take any number of labels. Beyond 1,000 edges, a fifth of the episodes."""
+        """The same for models whose memory grows with the graph. Beyond 1,000 edges, on a fifth of the episodes."""
         episodes = self.profile.far_episodes if episodes is None else episodes
         sizes = self.profile.far_sizes if edges is None else edges
         return _stacked([self.sizes([n], episodes if n <= 1000 else -(-episodes // 5), **running) for n in sizes])
@@ -78,10 +102,9 @@ class Study:
     def lengths(
         self, lengths: Iterable[int] | None = None, episodes: int | None = None, **running: Any
     ) -> pd.DataFrame:
-        episodes = self.profile.far_episodes if episodes is None else episodes
-        return self.measure(
-            {"lengths": list(self.profile.lengths if lengths is None else lengths), "episodes": episodes}, **running
-        )
+        """Accuracy by the length of the answer."""
+        lengths = list(self.profile.lengths if lengths is None else lengths)
+        return self.measure({"lengths": lengths, "episodes": episodes or self.profile.far_episodes}, **running)
 
     def planning(
         self,
@@ -91,56 +114,50 @@ class Study:
         **running: Any,
     ) -> pd.DataFrame:
         """The paper's A_n(p): accuracy by size and by the number of planning steps, which is the column `p`."""
-        edges = self.possible(self.profile.planning_sizes) if edges is None else edges
-        episodes = self.profile.planning_episodes if episodes is None else episodes
-        table = self.sizes(edges, episodes, budget=PLANNING_STEPS if steps is None else steps, **running)
+        graphs = {
+            "edges": self.possible(self.profile.planning_sizes) if edges is None else list(edges),
+            "episodes": episodes,
+        }
+        table = self.measure(graphs, self.profile.planning_episodes, budget=list(steps or PLANNING_STEPS), **running)
         return table.assign(p=pd.to_numeric(table.budget))
 
     def memories(
         self,
-        extensions: Iterable[Sequence[Any]],
+        extensions: Iterable[Sequence[float]],
         edges: Iterable[int] | None = None,
         episodes: int | None = None,
         **running: Any,
     ) -> pd.DataFrame:
-        """Accuracy by size for each extension: a multiple of the training cells, and a read temperature or "search".
+        """Accuracy by size for each extension: a multiple of the training cells, and a read temperature.
 
-        By default a line ends at the size that fills its memory, or twice the training memory.
-        A step's cost grows with the square of the cells, so larger memories get every other size and fewer episodes.
+        By default a line ends at the size that fills its memory, or twice the training memory. A step's cost grows with
+        the square of the cells, so more than twice the cells get every other size, half the graphs and 12 seeds.
         """
-        usual = self.profile.memory_episodes if episodes is None else episodes
         sizes, tables = self.possible(self.profile.memory_sizes) if edges is None else list(edges), []
         for multiple, temperature in extensions:
-            cells = round(multiple * self.architecture.cells)
+            part, cells, usual = self, round(multiple * self.architecture.cells), self.profile.memory_episodes
             own = [size for size in sizes if edges is not None or size <= max(cells, 2 * self.architecture.cells)]
-            own = own[::-2][::-1] if multiple > 2 and edges is None else own
-            count = -(-2 * usual // 3) if multiple > 2 and episodes is None else usual
-            for model in self.models:
-                chosen = self.best_temperature(model, cells, count) if temperature == "search" else temperature
-                table = evaluate(model, own, cells=cells, temperature=chosen, episodes=count, **running)
-                tables.append(table.assign(searched=temperature == "search"))
-        return _stacked([*tables, self.baselines(edges=sizes, episodes=usual)])
-
-    def best_temperature(self, model: Model, cells: int, episodes: int) -> float:
-        """On other graphs than those reported, of the largest size in a sweep over p. Ties go to the mildest."""
-        size = self.possible(self.profile.planning_sizes)[-1]
-        trial = functools.partial(evaluate, model, size, cells=cells, episodes=-(-episodes // 2))
-        return max(TEMPERATURES, key=lambda t: trial(temperature=t, graph_seed=_SEARCH_GRAPHS).accuracy[0])
+            if multiple > 2:
+                part = self.first(_SEEDS_ON_LARGE_MEMORIES)
+                own, usual = own[::-2][::-1] if edges is None else own, -(-usual // 2)
+            graphs = {"edges": own, "episodes": episodes}
+            tables.append(part.measure(graphs, usual, cells=cells, temperature=temperature, **running))
+        table = _stacked(tables)
+        return table[table.baseline.isna() | ~table.duplicated(["baseline", "edges"])]
 
     def all_pairs(self, graph: nx.Graph, **running: Any) -> pd.DataFrame:
         """Models and baselines on every pair of a graph's nodes, by the length of the answer."""
-        tables = [evaluate(model, graph=graph, **running, keep_outcomes=True) for model in self.models]
-        return _stacked([*tables, evaluate_baselines(self.models[0], graph=graph, keep_outcomes=True)])
+        return self.measure({"graph": graph}, **running)
 
     def last_lesson(self, episodes: int | None = None) -> pd.DataFrame:
         """Models and baselines on the last lesson, for each way of drawing queries."""
-        episodes = self.profile.lesson_episodes if episodes is None else episodes
-        return _stacked([self.measure({"sampling": way, "episodes": episodes}) for way in self.task.samplings])
+        graphs = ({"sampling": way, "episodes": episodes} for way in self.task.samplings)
+        return _stacked([self.measure(each, self.profile.lesson_episodes) for each in graphs])
 
     @functools.cached_property
     def qualification(self) -> pd.DataFrame:
-        """The measurement that decides whether a model has learned enough to support a verdict."""
-        return self.measure({"sampling": self.task.samplings[0], "episodes": self.profile.lesson_episodes})
+        """The measurement that decides whether a budget's models have learned enough to support a verdict."""
+        return self.measure({"sampling": self.task.samplings[0]}, self.profile.lesson_episodes)
 
     def logs(self) -> pd.DataFrame:
         """What training logged at each check."""
@@ -151,12 +168,6 @@ class Study:
     def curriculum(self) -> pd.DataFrame:
         """What training logged as each model left each lesson."""
         return self.logs().query("event != 'check'")
-
-    def provenance(self, episodes: int | str, other_seeds: Iterable[int] = ()) -> str:
-        seeds = ", ".join(map(str, sorted({*map(int, other_seeds), *(model.settings.seed for model in self.models)})))
-        source = f"{self.notebook} · profile {self.profile_name} · seeds {seeds}"
-        line = f"{source} · {episodes} episodes a point · 95% intervals"
-        return line + "\nSmoke test: these models have not learned." * (self.profile_name == "smoke")
 
 
 def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

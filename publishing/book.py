@@ -1,54 +1,36 @@
 """python -m publishing.book: run the notebooks in order, then build the site into build/site."""
 
 import argparse
-import os
+import html
+import json
+import re
 import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import nbformat
-import pandas as pd
 
-from dnc_src import InputError, get_profile, measurements, tables
-from dnc_src.assignments import parse_assignments
-from dnc_src.budget import parse_budgets
-from dnc_src.commands import without_traceback
+from dnc_src import InputError, get_profile
+from dnc_src.findings import Ledger
+from dnc_src.findings.markdown import escaped
 from dnc_src.paths import CHECKOUT, build_folder, write_atomically
+from dnc_src.shell import parse_assignments, without_traceback
+from dnc_src.tasks.budget import parse_budgets
 
+from . import verdicts
+from .afresh import measuring_afresh, seconds_left
 from .notebooks import NOTEBOOKS, distribute, execute, shared_kernel
 
-
-@contextmanager
-def measuring_afresh() -> Iterator[None]:
-    """Pass over earlier measurements, except those of an attempt that was interrupted or killed."""
-    started = build_folder() / "measuring-since"
-    if not started.exists():
-        write_atomically(started, b"")
-    os.environ["DNC_MEASURED_SINCE"] = str(started.stat().st_mtime)
-    try:
-        yield
-    except InputError:  # the cause may be in the code, so its numbers are not to be trusted
-        started.unlink()
-        raise
-    started.unlink()
-    print(agreement(), file=sys.stderr)
+_MANIFEST = ".generated"
 
 
-def agreement() -> str:
-    shipped = measurements.shipped()
-    gaps = [
-        abs(fresh["correct"] - int(shipped[fresh["key"]]["correct"])) / fresh["episodes"]
-        for fresh in measurements.fresh()
-        if fresh["key"] in shipped
-    ]
-    if not gaps:
-        return "No fresh measurement has a shipped counterpart."
-    return f"{gaps.count(0)} of {len(gaps)} fresh accuracies equal the shipped ones; largest gap {max(gaps):.1%}."
+def pages_folder() -> Path:
+    """The build's own workspace, and the only folder that it empties."""
+    return build_folder() / ".pages"
 
 
 def _tidy(path: Path) -> None:
@@ -64,50 +46,66 @@ def _tidy(path: Path) -> None:
     nbformat.write(notebook, path)
 
 
-def tally(claims: pd.DataFrame) -> str:
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in claims.verdict.value_counts().items())
-    return f"Of {len(claims)} claims: {counts}."
-
-
-def write_pages(source: Path, shares: dict[Path, dict[str, Any]], profile: str, afresh: bool) -> None:
-    build = build_folder()
-    for stale in source, build / "claims", build / "figures":
-        shutil.rmtree(stale, ignore_errors=True)
-    shutil.copytree(CHECKOUT / "book", source)
+def run_notebooks(shares: dict[Path, dict[str, Any]], estimate: bool) -> None:
+    pages = pages_folder()
+    shutil.rmtree(pages, ignore_errors=True)
+    shutil.copytree(CHECKOUT / "book", pages)
     for name in "_config.yml", "_toc.yml", "CHANGELOG.md":
-        shutil.copy(CHECKOUT / name, source)
-    with shared_kernel() as kernel:
+        shutil.copy(CHECKOUT / name, pages)
+    with shared_kernel(DNC_FIGURES=str(pages / "figures")) as kernel:
         for number, (notebook, parameters) in enumerate(shares.items(), 1):
-            left = measurements.seconds_left() if afresh and profile == "published" else None
-            estimate = f", with about {left / 60:.0f} min of measuring left" if left else ""
-            print(f"[{number}/{len(shares)}] {notebook.name}{estimate}", file=sys.stderr)
-            execute(kernel, notebook, source / notebook.name, parameters)
-            _tidy(source / notebook.name)
-
-    claims = pd.concat([pd.read_csv(path) for path in sorted((build / "claims").glob("*.csv"))], ignore_index=True)
-    claims.to_csv(build / "claims.csv", index=False, float_format="%.4f")
-    (source / "ledger.txt").write_text(
-        f"Profile `{profile}`. {tally(claims)}\n\n{tables.ledger(claims)}\n", encoding="utf-8"
-    )
-    shutil.copytree(build / "figures", source / "figures")
+            left = seconds_left() if estimate else None
+            note = f", with about {left / 60:.0f} min of measuring left" if left else ""
+            print(f"[{number}/{len(shares)}] {notebook.name}{note}", file=sys.stderr)
+            execute(kernel, notebook, pages / notebook.name, parameters)
+            _tidy(pages / notebook.name)
 
 
-def render(source: Path) -> Path:
-    command = [
-        str(Path(sys.executable).with_name("jupyter-book")),
-        "build",
-        str(source),
-        "-W",
-        "-n",
-        "--keep-going",
-        "-q",
-    ]
-    result = subprocess.run(command, capture_output=True, text=True)
+def write_verdicts(parameters: dict[str, Any]) -> None:
+    """Into claims.csv and the front page. Both, and every page's footer, say how the book was built."""
+    pages = pages_folder()
+    claims, table = verdicts.gather([pages / notebook.name for notebook in NOTEBOOKS])
+    changed = "; ".join(f"{name}={value!r}" for name, value in parameters.items() if name != "profile")
+    table = table.assign(profile=parameters["profile"], changed=changed)
+    write_atomically(build_folder() / "claims.csv", table.to_csv(index=False, float_format="%.4f").encode())
+
+    built = f"Built with the {parameters['profile']} profile" + f", and with {changed}" * bool(changed) + "."
+    ledger = f"{escaped(built)} {verdicts.tally(claims)}\n\n{Ledger(*claims).markdown()}"
+    for name, text in {"answer": verdicts.answer(claims), "tally": verdicts.tally(claims), "ledger": ledger}.items():
+        (pages / f"{name}.txt").write_text(f"{text}\n", encoding="utf-8")
+    with (pages / "_config.yml").open("a", encoding="utf-8") as config:
+        config.write(f"html:\n  extra_footer: {json.dumps(html.escape(built))}\n")
+
+
+def replace_generated(new: Path, folder: Path) -> None:
+    """Copy `new` over `folder`, and delete only what an earlier build put there."""
+    names = {str(path.relative_to(new)) for path in new.rglob("*") if path.is_file()}
+    earlier = (folder / _MANIFEST).read_text(encoding="utf-8").splitlines() if (folder / _MANIFEST).exists() else []
+    for name in set(earlier) - names:
+        (folder / name).unlink(missing_ok=True)
+    shutil.copytree(new, folder, dirs_exist_ok=True)
+    write_atomically(folder / _MANIFEST, "\n".join(sorted(names)).encode())
+
+
+def render() -> Path:
+    command = [str(Path(sys.executable).with_name("jupyter-book")), "build", str(pages_folder())]
+    result = subprocess.run([*command, "-W", "-n", "--keep-going", "-q"], capture_output=True, text=True)
     if result.returncode:
         raise InputError(f"Jupyter Book failed:\n{result.stderr}")
-    site = build_folder() / "site"
-    shutil.rmtree(site, ignore_errors=True)
-    return (source / "_build" / "html").rename(site) / "index.html"
+    replace_generated(pages_folder() / "_build" / "html", build_folder() / "site")
+    return build_folder() / "site" / "index.html"
+
+
+def parameters_of(options: argparse.Namespace) -> dict[str, Any]:
+    parameters = {"profile": options.profile}
+    if options.budgets:
+        parameters["budgets"] = ", ".join(map(str, parse_budgets(options.budgets)))
+    seeds = [f"seeds=[{','.join(options.seeds.replace(',', ' ').split())}]"] if options.seeds else []
+    parameters |= parse_assignments(
+        seeds + re.split(r"\s+(?=\w+\s*=)", options.parameters.strip()) * bool(options.parameters.strip())
+    )
+    get_profile(parameters["profile"])
+    return parameters
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -119,16 +117,12 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--parameters", default="", help="NAME=VALUE pairs for the notebooks, separated by spaces")
     options, start = parser.parse_args(arguments), time.monotonic()
     with without_traceback():
-        parameters = {"profile": options.profile}
-        if options.budgets:
-            parameters["budgets"] = ", ".join(map(str, parse_budgets(options.budgets)))
-        seeds = [f"seeds=[{','.join(options.seeds.replace(',', ' ').split())}]"] if options.seeds else []
-        parameters |= parse_assignments(seeds + options.parameters.split())
-        get_profile(parameters["profile"])
+        parameters = parameters_of(options)
         shares = distribute(NOTEBOOKS, parameters)
         with measuring_afresh() if options.afresh else nullcontext():
-            write_pages(build_folder() / "pages", shares, parameters["profile"], options.afresh)
-        index = render(build_folder() / "pages")
+            run_notebooks(shares, estimate=options.afresh and parameters == {"profile": "published"})
+        write_verdicts(parameters)
+        index = render()
     print(f"Built in {time.monotonic() - start:.0f} s. Open {index.as_uri()}")
 
 

@@ -1,5 +1,6 @@
 """Runs notebooks with papermill, failing where papermill would only warn."""
 
+import ast
 import os
 import sys
 import tempfile
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import nbformat
 import papermill
 from jupyter_client import KernelManager
 
@@ -17,9 +19,21 @@ from dnc_src.paths import CHECKOUT
 NOTEBOOKS = sorted((CHECKOUT / "notebooks").glob("*.ipynb"))
 
 
+def parameter_names(notebook: Path) -> set[str]:
+    """papermill's own reading drops any line that has a second equals sign."""
+    cells = [
+        cell for cell in nbformat.read(notebook, as_version=4).cells if "parameters" in cell.metadata.get("tags", ())
+    ]
+    try:
+        nodes = [*ast.walk(ast.parse(cell.source)) for cell in cells]
+    except SyntaxError as error:
+        raise InputError(f"the parameters of {notebook.name} are not Python: {error}") from None
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+
+
 def distribute(notebooks: Sequence[Path], parameters: dict[str, Any]) -> dict[Path, dict[str, Any]]:
     """Each notebook's share of the parameters. A name that none of them has is an error."""
-    accepted = {notebook: papermill.inspect_notebook(str(notebook)).keys() for notebook in notebooks}
+    accepted = {notebook: parameter_names(notebook) for notebook in notebooks}
     known = sorted(set().union(*accepted.values()))
     if unknown := [name for name in parameters if name not in known]:
         raise InputError(f"no notebook has a parameter {unknown[0]!r}; they have {', '.join(known)}")
@@ -29,15 +43,15 @@ def distribute(notebooks: Sequence[Path], parameters: dict[str, Any]) -> dict[Pa
 
 
 @contextmanager
-def shared_kernel() -> Iterator[KernelManager]:
-    """One for all notebooks, which then share its imports and its sampled graphs."""
+def shared_kernel(**environment: str) -> Iterator[KernelManager]:
+    """One kernel for all notebooks, which then share its imports and its sampled graphs."""
     # The first would drop every plot in silence; the others would let another Python run the cells.
     for name in "MPLBACKEND", "JUPYTER_PATH", "JUPYTER_PREFER_ENV_PATH":
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory() as folder:
         sockets = {"transport": "ipc", "ip": f"{folder}/kernel"} if os.name == "posix" else {}
         kernel = KernelManager(kernel_name="python3", client_class="jupyter_client.AsyncKernelClient", **sockets)
-        kernel.start_kernel(extra_arguments=["--HistoryManager.enabled=False"])
+        kernel.start_kernel(extra_arguments=["--HistoryManager.enabled=False"], env=os.environ | environment)
         try:
             yield kernel
         finally:

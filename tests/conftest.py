@@ -1,13 +1,17 @@
 import os
 import shutil
 import subprocess
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import settings
 
-from dnc_src.tokens import Tokens
+from dnc_src.config.registry import PROCESSORS, SETUPS
+from dnc_src.models.architecture import Architecture
+from dnc_src.tasks import TASKS
+from dnc_src.tasks.tokens import Tokens
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -15,11 +19,18 @@ torch.set_num_threads(1)
 
 
 @pytest.fixture(autouse=True)
+def registered():
+    """What a test registers ends with it."""
+    with patch.dict(TASKS), patch.dict(PROCESSORS), patch.dict(SETUPS):
+        yield
+
+
+@pytest.fixture(autouse=True)
 def build(tmp_path, monkeypatch):
     """Each test has its own run store, on the CPU."""
     monkeypatch.setenv("DNC_BUILD", str(tmp_path / "build"))
     monkeypatch.setenv("DNC_DEVICE", "cpu")
-    for name in "DNC_BACKEND", "DNC_MEASURED_SINCE":
+    for name in "DNC_BACKEND", "DNC_FIGURES", "DNC_MEASURED_SINCE":
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "build"
 
@@ -43,3 +54,13 @@ def random_tokens(lengths, labels, seed=0):
     for sequence in sequences:
         sequence[-1, 2] = 3
     return Tokens.of(sequences)
+
+
+@torch.no_grad()
+def away_from_the_start(kind, labels, variant="", seed=0):
+    """A per-label model with random weights, since at its start values much of it does nothing."""
+    torch.manual_seed(seed)
+    model = kind(Architecture(labels, 30, labels, 2, 7, write_bias=0, variant=variant))
+    for weights in model.parameters():
+        weights += 0.1 * torch.randn_like(weights)
+    return model

@@ -4,9 +4,9 @@ import zlib
 
 import numpy as np
 
-from ..processor import Architecture
-from ..tokens import PLAN, Tokens
-from .step import NOISE_PERIOD, NOISY, STALLED
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.tied.step import NOISE_PERIOD, NOISY, STALLED
+from dnc_src.tasks.tokens import PLAN, Tokens
 
 _FEWEST_LIVE = 4  # planning steps that do read: enough for the longest path in training
 

@@ -2,32 +2,35 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..episodes import answer_step
-from ..errors import InputError
-from ..interface import STRENGTH_GAIN, split_interface
-from ..processor import Architecture
-from ..tasks import Problem, Task
-from ..tokens import ANSWER, BLANK, PHASES, Tokens
-from .base import PerLabel
-from .disturbances import disturbed
+from dnc_src.errors import InputError
+from dnc_src.models.architecture import MAX_CELLS, MAX_LABELS, SPARE_CELLS, Architecture
+from dnc_src.models.episodes import answer_losses, answer_step, prompts
+from dnc_src.models.memory import STRENGTH_GAIN, split_interface
+from dnc_src.models.tied.per_label import PerLabel
+from dnc_src.models.tied.step import DEAD_ZONE, LOG_SCALE, SHOWN, STALLED, Layer, Switches
+from dnc_src.models.tied.unrolls import Fused, Plain
+from dnc_src.tasks import Problem, Task
+from dnc_src.tasks.tokens import ANSWER, BLANK, PHASES, PLAN, Tokens
+
+from .disturbances import disturbed, stalls
 from .halting import HaltingUnit, ponder_loss
-from .step import DEAD_ZONE, LOG_SCALE, SHOWN, Layer, Switches
-from .unrolls import Fused, Plain
 
 _OUTPUT_UNITS, _OUTPUT_GAIN = 32, 3.0
 _KEY_GAIN, _SUMMARY_GAIN = 4.0, 0.25
 _SHARPNESS = 6.0  # of a pair's first read: an edge with an end in the key weighs e to this power times one without
+_PONDERING_STEPS = 32  # in each episode, while the halting unit learns
 _SHUT = 100.0  # before a sigmoid
 
 
 class Equivariant(PerLabel):
-    any_size = True
     variants = (
         "single reads",
         "graded keys",
@@ -50,6 +53,7 @@ class Equivariant(PerLabel):
 
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
         super().__init__(architecture, links=architecture.has("links"))
+        self.most_labels = MAX_LABELS
         has, features = architecture.has, self.view + architecture.units
         off = map(has, ["mean pooling", "plain cosine", "no dead zone", "graded keys"])
         max_pooling, by_norm, dead_zone, squashed_keys = (not each for each in off)
@@ -109,6 +113,12 @@ class Equivariant(PerLabel):
         features = features[..., : self.architecture.labels].mT
         return features[..., : self.view] @ self.seen.T, features[..., self.view :]
 
+    def fitting(self, problems: Sequence[Problem]) -> Self:
+        """Also with a cell for every edge."""
+        sized, cells = super().fitting(problems), max(len(each.edges) for each in problems) + SPARE_CELLS
+        sized.architecture = replace(sized.architecture, cells=min(MAX_CELLS, max(sized.architecture.cells, cells)))
+        return sized
+
     def start(
         self, batch: int, steps: np.ndarray | None = None, cells: int | None = None, temperature: float = 1.0
     ) -> Plain | Fused:
@@ -129,9 +139,11 @@ class Equivariant(PerLabel):
         first[answering, 0] = logits[:, 0].argmax(1).cpu().numpy()
         return torch.stack([logits[:, 0], self._logits(state, answer_step(first, answering))[:, 1]], 1)
 
+    def rows_of(self, tokens: Tokens) -> np.ndarray:
+        return disturbed(tokens, self.architecture) if torch.is_grad_enabled() else tokens.values
+
     def _logits(self, state: Plain | Fused, tokens: Tokens) -> Tensor:
-        rows = disturbed(tokens, self.architecture) if torch.is_grad_enabled() else tokens.values
-        if not len(features := state.advance(rows, tokens)):
+        if not len(features := state.advance(self.rows_of(tokens), tokens)):
             return features.new_empty(0, 2, self.architecture.labels + 1)
         hidden = F.glu(self.to_output(torch.cat(self._visible(features), 2)))
         pooled = hidden.amax(1, keepdim=True)
@@ -145,4 +157,17 @@ class Equivariant(PerLabel):
         return self.halting_unit(self.halting_views(state))
 
     def own_loss(self, problems: Sequence[Problem], task: Task, rng: np.random.Generator) -> tuple[Tensor, int]:
-        return ponder_loss(self, problems, task.ordered, rng)
+        """The model answers after every planning step, and only the halting unit gets a gradient."""
+        count, views, losses = len(problems), [], []
+        one_step = Tokens(np.full((count, 1, 3), (BLANK, BLANK, PLAN)), np.ones(count, np.int64))
+        with torch.no_grad():
+            state, prompt = self.start(count), prompts(problems, np.zeros(count, np.int64))
+            self.advance(state, prompt)
+            for stalled in stalls(
+                Tokens(one_step.values.repeat(_PONDERING_STEPS, 1), one_step.lengths * _PONDERING_STEPS), rng
+            ).T:
+                state.advance(one_step.values + stalled[:, None, None] * [0, 0, STALLED], one_step)
+                views.append(self.halting_views(state))
+                losses.append(answer_losses(self, self.fork(state), problems, task.ordered, 1.0, rng))
+        steps = prompt.lengths.sum() + _PONDERING_STEPS * sum(len(problem.answer) + 2 for problem in problems)
+        return ponder_loss(self.halting_unit(torch.stack(views)), torch.stack(losses)), int(steps)

@@ -2,8 +2,7 @@
 
 from .episode import weightings
 from .planning import accuracy_by_planning, cells_by_size, needed_by_size
-from .search import frontier, steps_used
-from .sizes import accuracy_by_length, accuracy_by_memory, accuracy_by_size, compared
+from .sizes import accuracy_by_length, accuracy_by_memory, accuracy_by_size, compared, seeds_by_budget
 from .training import accuracy_by_cost, generalisation_by_cost
 
 __all__ = [
@@ -14,9 +13,8 @@ __all__ = [
     "accuracy_by_size",
     "cells_by_size",
     "compared",
-    "frontier",
     "generalisation_by_cost",
     "needed_by_size",
-    "steps_used",
+    "seeds_by_budget",
     "weightings",
 ]

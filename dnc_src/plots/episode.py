@@ -1,58 +1,12 @@
-"""Pictures of one episode: the answer on its graph, and the memory's weightings."""
+"""The memory's weightings over one episode."""
 
-from collections.abc import Hashable
-from typing import Any
-
-import networkx as nx
 import numpy as np
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 
-from ..solving import Answer
-from ..tokens import PHASE_NAMES
-from ..tracing import Trace
+from dnc_src.solving.tracing import Trace
+from dnc_src.tasks.tokens import PHASE_NAMES
+
 from . import frame
 from .frame import Plot
-
-_LONGEST_NAME = 24
-
-
-def layout(graph: nx.Graph) -> dict[Hashable, np.ndarray]:
-    """Positions from 0 to 1, the same every time."""
-    spread = nx.kamada_kawai_layout(graph) if nx.is_connected(graph) else nx.spring_layout(graph, seed=0)
-    points = np.array(list(spread.values()))
-    return dict(zip(spread, (points - points.min(0)) / np.ptp(points, axis=0).clip(1e-9), strict=True))
-
-
-def short_name(node: Hashable) -> str:
-    return str(node) if len(str(node)) <= _LONGEST_NAME else f"{str(node)[: _LONGEST_NAME - 1]}…"
-
-
-def draw_answer(answer: Answer) -> Figure:
-    figure, place = Figure(figsize=(7.2, 5.4), dpi=130, layout="constrained"), layout(answer.graph)
-    axes = figure.subplots()
-    drawable = [edge for edge in answer.edges if None not in edge]
-    real = [edge for edge in drawable if answer.graph.has_edge(*edge)]
-    layers: list[tuple[Any, dict[str, Any]]] = [
-        (answer.graph.edges, {"color": "0.8", "linewidth": 1}),
-        ([] if answer.correct else answer.exact, {"color": "#8FD3BE", "linewidth": 8, "label": "a right answer"}),
-        (real, {"color": "#0072B2", "linewidth": 3, "label": "the model's answer"}),
-        (set(drawable) - set(real), {"color": "#D55E00", "linestyle": "--", "label": "named, but no edge"}),
-    ]
-    for edges, look in layers:
-        if edges:
-            axes.add_collection(LineCollection([(place[a], place[b]) for a, b in edges], **look))
-    for node, (x, y) in place.items():
-        box = {"boxstyle": "round,pad=0.2", "fc": "#F0E442" if node in answer.query else "white", "ec": "0.6"}
-        size = 9 if len(place) < 30 else 6.5
-        axes.text(x, y, short_name(node), size=size, ha="center", va="center", bbox=box, parse_math=False)
-
-    flaws = ["it names a label that is no node"] * (drawable != answer.edges) + ["it does not end"] * (not answer.ended)
-    axes.set_title(f"{answer.title}: {'; '.join(['right' if answer.correct else 'wrong', *flaws])}", loc="left")
-    axes.set(xlim=(-0.1, 1.1), ylim=(-0.05, 1.05))
-    axes.set_axis_off()
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return figure
 
 
 def weightings(trace: Trace, panels: dict[str, np.ndarray], name: str) -> Plot:

@@ -1,4 +1,4 @@
-"""What the plots share: colours, panels, a line for each seed, baselines, and saving."""
+"""What the plots share: colours, panels, a line for the mean of the seeds, baselines, and saving."""
 
 import io
 import itertools
@@ -13,8 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ..paths import build_folder, write_atomically
-from ..study import Study
+from dnc_src.findings.statistics import point
+from dnc_src.paths import figures_folder, write_atomically
+from dnc_src.study import Study
 
 TRAINING_COLOUR = "#B00020"
 ACCURACY, EDGES = "whole answers right", "edges in the graph, n"
@@ -35,7 +36,7 @@ _COLOURS = {
     "V*n": "#661100",
 }
 _OTHER_COLOURS = "#88CCEE", "#44AA99", "#6699CC", "#DDAA33", "#000000"
-_SEED_MARKERS, _BASELINE_STYLES = "osD^v", ("--", ":", "-.")
+_BASELINE_STYLES = "--", ":", "-."
 
 
 class Plot(Figure):
@@ -60,11 +61,26 @@ def ordered_colours(count: int) -> np.ndarray:
     return matplotlib.colormaps["viridis"](np.linspace(0, 0.9, count))
 
 
+def caption(figure: Figure, study: Study, table: pd.DataFrame) -> None:
+    """Where the table's numbers came from."""
+
+    def span(counts: pd.Series) -> str:
+        return " to ".join(f"{count:,}" for count in dict.fromkeys([counts.min(), counts.max()]))
+
+    models = table.dropna(subset="trained_budget")
+    seeds = models.groupby([name for name in ("processor", "trained_budget", "cells") if name in models]).seed.nunique()
+    bands = "seeds" if seeds.min() > 1 else "graphs" if seeds.max() == 1 else "seeds, or a single seed's graphs"
+    text = f"{study.notebook} · profile {study.profile.name} · seeds a line: {span(seeds)}"
+    text += f" · graphs a seed and point: {span(models.episodes)}\nMeans, with any 95% intervals over {bands}."
+    text += " Smoke test: these models have not learned." * (study.profile.name == "smoke")
+    figure.supxlabel(text, fontsize=7.5, color="0.35", parse_math=False)
+
+
 def panels(
     study: Study,
     titles: Sequence[str],
     x_label: str,
-    episodes: pd.Series,
+    table: pd.DataFrame,
     y_label: str = ACCURACY,
     share_x: bool = True,
 ) -> tuple[Plot, Any]:
@@ -79,8 +95,7 @@ def panels(
             axes.set_ylim(-0.02, 1.1)
             axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel(x_label)
-    counts = " to ".join(f"{count:,}" for count in dict.fromkeys([episodes.min(), episodes.max()]))
-    figure.supxlabel(study.provenance(counts), fontsize=7.5, color="0.35", parse_math=False)
+    caption(figure, study, table)
     return figure, column
 
 
@@ -90,17 +105,18 @@ def logarithmic_sizes(axes: Axes, edges: pd.Series) -> None:
     axes.minorticks_off()
 
 
-def draw_seeds(axes: Axes, table: pd.DataFrame, x: str, y: str, colour: Any, label: str, **style: Any) -> None:
-    seeds = table.sort_values(x).groupby("seed")
-    for i, (_, rows) in enumerate(seeds):
-        look: dict[str, Any] = {"marker": _SEED_MARKERS[i % len(_SEED_MARKERS)], "markersize": 3.5, "linewidth": 1.3}
-        axes.plot(rows[x], rows[y], color=colour, label=None if i else label, **look | style)
-        axes.fill_between(rows[x], rows.low, rows.high, color=colour, alpha=0.15 / len(seeds) ** 0.5, linewidth=0)
+def draw_mean(axes: Axes, table: pd.DataFrame, x: str, y: str, colour: Any, label: str, **style: Any) -> None:
+    """The mean over the seeds at each x, in its 95% interval."""
+    if points := [(at, *point(rows, y)) for at, rows in table.groupby(x)]:
+        places, means, lows, highs = zip(*points, strict=True)
+        look: dict[str, Any] = {"marker": "o", "markersize": 3.5, "linewidth": 1.5}
+        axes.plot(places, means, color=colour, label=label, **look | style)
+        axes.fill_between(places, lows, highs, color=colour, alpha=0.16, linewidth=0)
 
 
 def draw_models(axes: Axes, study: Study, table: pd.DataFrame, x: str, y: str = "accuracy") -> None:
     for budget, colour in colours(study).items():
-        draw_seeds(axes, table[table.trained_budget == budget], x, y, colour, f"p = {budget}")
+        draw_mean(axes, table[table.trained_budget == budget], x, y, colour, f"p = {budget}")
 
 
 def draw_baselines(axes: Axes, table: pd.DataFrame, x: str | None) -> None:
@@ -116,7 +132,7 @@ def draw_baselines(axes: Axes, table: pd.DataFrame, x: str | None) -> None:
 
 
 def finish(figure: Plot, axes: Axes, name: str) -> Plot:
-    """Put the legend under the last panel, and save to build/figures."""
+    """Put the legend under the last panel, and save the plot under this name in build/figures."""
     entries = {
         label: handle for each in figure.axes for handle, label in zip(*each.get_legend_handles_labels(), strict=True)
     }
@@ -129,5 +145,5 @@ def finish(figure: Plot, axes: Axes, name: str) -> Plot:
     image = io.BytesIO()
     figure.savefig(image, format="png")
     figure.png = image.getvalue()
-    write_atomically(build_folder() / "figures" / f"{name}.png", figure.png)
+    write_atomically(figures_folder() / f"{name}.png", figure.png)
     return figure

@@ -2,34 +2,34 @@
 
 import pandas as pd
 
-from ..study import Study
-from ..tasks import TRAINING_EDGES
+from dnc_src.study import Study
+from dnc_src.tasks import TRAINING_EDGES
+
 from . import frame
 from .frame import EDGES, Plot
 
 
-def accuracy_by_planning(study: Study, planning: pd.DataFrame, needed: pd.DataFrame, name: str) -> Plot:
-    """A panel for each model, with a line for each graph size."""
-    sizes, runs = sorted(set(planning.edges)), [model.settings for model in study.models]
-    titles = [f"trained with p = {run.budget}, seed {run.seed}" for run in runs]
-    figure, column = frame.panels(study, titles, "planning steps at test, p", planning.episodes)
+def accuracy_by_planning(study: Study, planning: pd.DataFrame, name: str) -> Plot:
+    """A panel for each budget, with a line for each graph size."""
+    sizes, titles = sorted(set(planning.edges)), [f"trained with p = {budget}" for budget in study.budgets]
+    figure, column = frame.panels(
+        study, titles, "planning steps at test, p", planning[planning.trained_budget.isin(study.budgets)]
+    )
     best_baseline = planning[planning.baseline.notna()].groupby("edges").accuracy.max()
-    for axes, run in zip(column, runs, strict=True):
-        own, knees = (
-            rows[(rows.trained_budget == run.budget) & (rows.seed == run.seed)] for rows in (planning, needed)
-        )
+    for axes, budget in zip(column, study.budgets, strict=True):
+        own = planning[planning.trained_budget == budget]
         for edges, colour in zip(sizes, frame.ordered_colours(len(sizes)), strict=True):
-            frame.draw_seeds(axes, own[own.edges == edges], "p", "accuracy", colour, f"n = {edges}", marker="")
+            frame.draw_mean(axes, own[own.edges == edges], "p", "accuracy", colour, f"n = {edges}", marker="")
             axes.plot(
                 0.992, best_baseline.get(edges), "<", color=colour, transform=axes.get_yaxis_transform(), clip_on=False
             )
-        axes.plot(knees.needed, knees.accuracy, "ko", markersize=4, label="p*(n)")
     axes.plot([], [], "<", color="0.4", label="best baseline at each n")
     return frame.finish(figure, axes, name)
 
 
 def needed_by_size(study: Study, needed: pd.DataFrame, name: str) -> Plot:
-    figure, (axes,) = frame.panels(study, ["the planning steps that each model needs"], EDGES, needed.episodes, "p*(n)")
+    """From `findings.planning.needed_steps`."""
+    figure, (axes,) = frame.panels(study, ["the planning steps that the models need"], EDGES, needed, "p*(n)")
     frame.draw_models(axes, study, needed, "edges", "needed")
     axes.set(xlim=(0, 1.05 * needed.edges.max()), ylim=(0, max(axes.get_ylim()[1], 30)))
     axes.axline((0, 0), slope=1, color="0.4", linestyle="--", linewidth=1, label="p* = n")
@@ -41,7 +41,7 @@ def cells_by_size(study: Study, used: pd.DataFrame, name: str) -> Plot:
     """From `memory_use.cells_used`, for one threshold."""
     kinds, threshold = used.kind.unique(), used.threshold.iloc[0]
     titles = [f"cells {kind} in planning, with weight above {threshold:g}" for kind in kinds]
-    figure, column = frame.panels(study, titles, EDGES, used.episodes, "cells")
+    figure, column = frame.panels(study, titles, EDGES, used, "cells")
     for axes, kind in zip(column, kinds, strict=True):
         frame.draw_models(axes, study, used[used.kind == kind], "edges", "cells_used")
         top = max(axes.get_ylim()[1], 5)

@@ -3,19 +3,22 @@
 import pandas as pd
 from matplotlib.ticker import EngFormatter
 
-from ..evaluation import wilson_interval
-from ..study import Study
-from ..tasks import TRAINING_EDGES
+from dnc_src.evaluation.accuracy import wilson_interval
+from dnc_src.study import Study
+from dnc_src.tasks import TRAINING_EDGES
+
 from . import frame
 from .frame import Plot
 
 
 def _against_cost(study: Study, log: pd.DataFrame, column: str, baselines: pd.DataFrame, title: str, name: str) -> Plot:
     episodes = study.models[0].settings.recipe.check_episodes
-    figure, (axes,) = frame.panels(study, [title], "sequence steps in training", pd.Series([episodes]))
+    figure, (axes,) = frame.panels(study, [title], "sequence steps in training", log := log.assign(episodes=episodes))
     if column in log and len(log := log.dropna(subset=column).copy()):
         log[["low", "high"]] = [wilson_interval(round(share * episodes), episodes) for share in log[column]]
-        frame.draw_models(axes, study, log, "sequence_steps", column)
+        same_check = [log.trained_budget, log.groupby(["trained_budget", "seed"]).cumcount()]
+        log = log.assign(accuracy=log[column], cost=log.groupby(same_check).sequence_steps.transform("mean"))
+        frame.draw_models(axes, study, log, "cost")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_formatter(EngFormatter())
     else:
@@ -31,7 +34,7 @@ def accuracy_by_cost(study: Study, name: str) -> Plot:
 
 def generalisation_by_cost(study: Study, name: str) -> Plot:
     edges = study.possible([2 * TRAINING_EDGES])
-    baselines = study.baselines(edges=edges, episodes=study.profile.sweep_episodes)
+    baselines = study.baselines(edges=edges, episodes=10 * study.profile.sweep_episodes)
     title = f"accuracy at {2 * TRAINING_EDGES} edges during the last lesson"
     return _against_cost(
         study, study.logs(), "beyond_training", baselines.reindex(columns=["baseline", "accuracy"]), title, name

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor
 
-from ..processor import Architecture
-from ..tokens import Tokens
+from dnc_src.models.architecture import Architecture
+from dnc_src.tasks.tokens import Tokens
+
 from .encoder_decoder import EncoderDecoder
 from .recurrent import State, lstm_cell
 

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from ..processor import Architecture
+from dnc_src.models.architecture import Architecture
+
 from .recurrent import State
 from .uniform_writing import UniformWriting
 

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..processor import Architecture
-from ..tokens import QUERY, Tokens
-from ..unroll import to_device
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.devices import to_device
+from dnc_src.tasks.tokens import QUERY, Tokens
+
 from .recurrent import Episodes, Recurrent, State, lstm_cell, unroll
 
 

@@ -4,7 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..processor import Architecture
+from dnc_src.models.architecture import Architecture
+
 from .recurrent import Recurrent, State
 
 

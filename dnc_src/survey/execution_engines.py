@@ -7,15 +7,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..errors import InputError
-from ..processor import Architecture
-from ..tasks import Edge, Problem, Task
-from ..unroll import to_device
+from dnc_src.errors import InputError
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.devices import to_device
+from dnc_src.survey.tasks.algorithm import weight_matrix
+from dnc_src.survey.tasks.base import as_bytes, as_tokens, pairs
+from dnc_src.survey.tasks.sorting import Sorting
+from dnc_src.tasks import Edge, Problem, Task
+
 from .engine import INFINITY, Engine, MaskUpdate, bits_of, value_of
 from .reference import Reference
-from .tasks.algorithm import weight_matrix
-from .tasks.base import as_bytes, as_tokens, pairs
-from .tasks.sorting import Sorting
 
 _LISTS_AT_ONCE = 8  # attention over 100 numbers then stays in cache
 _INFINITE_SHARE = 0.1  # of the numbers in training, since graph programs start with many

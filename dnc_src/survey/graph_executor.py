@@ -8,14 +8,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..errors import InputError
-from ..processor import Architecture
-from ..tasks import Edge, Problem, Task
-from ..unroll import to_device
+from dnc_src.errors import InputError
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.devices import to_device
+from dnc_src.survey.tasks.algorithm import Algorithm, Steps
+from dnc_src.survey.tasks.base import pairs
+from dnc_src.tasks import Edge, Problem, Task
+
 from .graphs import Graphs, first_best, log_softmax, reduce
 from .reference import Reference
-from .tasks.algorithm import Algorithm, Steps
-from .tasks.base import pairs
 
 _GRAPHS_AT_ONCE = 16  # at test; all run until the slowest stops
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from ..tasks import Problem
-from ..unroll import to_device
-from .tasks.base import numbers_of
+from dnc_src.models.devices import to_device
+from dnc_src.survey.tasks.base import numbers_of
+from dnc_src.tasks import Problem
 
 
 class Graphs(NamedTuple):
@@ -27,8 +27,8 @@ class Graphs(NamedTuple):
         weights, nodes = np.concatenate([numbers_of(problem)[:, :1] for problem in problems]), np.arange(starts[-1])
         weights = np.concatenate([weights, weights, 0 * nodes[:, None]], dtype=np.float32)
         owners = np.arange(len(problems)).repeat(np.diff(starts))
-        arrays = np.r_[a, b, nodes], np.r_[b, a, nodes], weights, owners
-        return cls._make([*(to_device(array, like) for array in arrays), starts])
+        senders, receivers = to_device(np.r_[a, b, nodes], like), to_device(np.r_[b, a, nodes], like)
+        return cls(senders, receivers, to_device(weights, like).to(like), to_device(owners, like), starts)
 
 
 def reduce(values: Tensor, groups: Tensor, how: str) -> Tensor:

@@ -2,7 +2,8 @@
 
 from torch import Tensor
 
-from ..processor import Architecture
+from dnc_src.models.architecture import Architecture
+
 from .recurrent import Recurrent, State, lstm_cell
 
 

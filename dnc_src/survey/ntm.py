@@ -4,8 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..memory import NORM_FLOOR, content_weights, write
-from ..processor import Architecture
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.memory import content_weights, write
+
 from .recurrent import Recurrent, State, lstm_cell
 
 _SMALLEST_WEIGHT = 1e-12
@@ -14,7 +15,7 @@ _SMALLEST_WEIGHT = 1e-12
 def address(memory: Tensor, previous: Tensor, raw: Tensor) -> Tensor:
     """Look up, interpolate, shift and sharpen. `raw` is (batch, heads, width + 6)."""
     key, strength, gate, shift, sharpness = raw.split([memory.shape[2], 1, 1, 3, 1], 2)
-    by_content = content_weights(memory, key, F.softplus(strength[..., 0]), NORM_FLOOR)
+    by_content = content_weights(memory, key, F.softplus(strength[..., 0]))
     gated = torch.lerp(previous, by_content, gate.sigmoid())
     back, stay, on = shift.softmax(2).chunk(3, 2)
     shifted = back * gated.roll(-1, 2) + stay * gated + on * gated.roll(1, 2)

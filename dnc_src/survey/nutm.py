@@ -4,8 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..memory import NORM_FLOOR, content_weights
-from ..processor import Architecture
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.memory import content_weights
+
 from .ntm import NTM
 
 PROGRAMS = 2
@@ -21,7 +22,7 @@ class NUTM(NTM):
     def program_weights(self, hidden: Tensor) -> Tensor:
         """(heads, batch, programs)"""
         key, strength = self.to_lookups(hidden).unflatten(1, (2, -1)).transpose(0, 1).split([PROGRAMS, 1], 2)
-        return content_weights(self.program_keys, key, F.softplus(strength[..., 0]), NORM_FLOOR)
+        return content_weights(self.program_keys, key, F.softplus(strength[..., 0]))
 
     def interface(self, hidden: Tensor) -> Tensor:
         """Mixing the programs' outputs equals mixing their weights, and is cheaper."""

@@ -6,8 +6,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from ..plots import frame
-from ..plots.frame import Plot
+from dnc_src.plots import frame
+from dnc_src.plots.frame import Plot
+
 from .study import TITLES, Survey, by_measure
 
 
@@ -34,18 +35,13 @@ def every_processor(survey: Survey, table: pd.DataFrame, largest_trained: int, n
     figure.suptitle(f"{survey.latest.task.title}: {frame.ACCURACY}", x=0.01, ha="left")
     across = figure.add_subplot(grid[0, 0].get_gridspec()[-1, :], frameon=False, xticks=[], yticks=[])  # for the legend
     across.set_xlabel(frame.EDGES, labelpad=20)
-    figure.supxlabel(
-        survey.latest.provenance(table.episodes.max(), table.seed.dropna()),
-        fontsize=7.5,
-        color="0.35",
-        parse_math=False,
-    )
+    frame.caption(figure, survey.latest, table)
     return frame.finish(figure, across, name)
 
 
 def budgets(survey: Survey, table: pd.DataFrame, measures: dict[str, str], x_label: str, name: str) -> Plot:
     """For the task that was measured last: a panel for each measure, under its title."""
-    figure, column = frame.panels(survey.latest, list(measures.values()), x_label, table.episodes, y_label="right")
+    figure, column = frame.panels(survey.latest, list(measures.values()), x_label, table, y_label="right")
     for axes, measure in zip(column, measures, strict=True):
         rows = by_measure(table, measure)
         _draw(axes, survey, rows, rows, survey.latest.task.lessons[-1].size[1])

@@ -4,9 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..processor import Architecture
-from ..tokens import BLANK, END, Tokens
-from ..unroll import to_device
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.devices import to_device
+from dnc_src.tasks.tokens import BLANK, END, Tokens
+
 from .encoder_decoder import EncoderDecoder
 from .recurrent import State, lstm_cell
 

@@ -10,10 +10,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..errors import InputError
-from ..processor import Architecture, Processor, check_memory_settings
-from ..tokens import NUMBERS, PHASES, Tokens
-from ..unroll import to_device
+from dnc_src.errors import InputError
+from dnc_src.models.architecture import Architecture, check_memory_settings
+from dnc_src.models.devices import to_device
+from dnc_src.models.processor import Processor
+from dnc_src.tasks.tokens import NUMBERS, PHASES, Tokens
 
 State = tuple[Tensor, ...]  # each with the batch first
 _NUMBER_GAIN = 2.0
@@ -62,7 +63,6 @@ def unroll(
 class Recurrent(Processor):
     """A subclass gives its first state, its step, and the features that the output layer sees."""
 
-    stores_edges = False
     any_cells = False  # whether the weights serve a memory of any size
 
     def __init__(self, architecture: Architecture, features: int) -> None:

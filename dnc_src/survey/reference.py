@@ -2,12 +2,12 @@
 
 from typing import Any, NoReturn
 
-from ..errors import InputError
-from ..processor import Processor
+from dnc_src.errors import InputError
+from dnc_src.models.processor import Processor
 
 
 class Reference(Processor):
-    step_supervised = True
+    """A subclass has `own_loss` and `execute` in place of episodes."""
 
     def start(self, *arguments: Any, **options: Any) -> NoReturn:
         raise InputError(

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from ..errors import InputError
-from ..processor import Architecture
+from dnc_src.errors import InputError
+from dnc_src.models.architecture import Architecture
+
 from .recurrent import Recurrent, State
 
 _KEY = 16

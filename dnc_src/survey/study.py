@@ -2,38 +2,22 @@
 
 import copy
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from .. import estimates
-from ..claims import Claim, record
-from ..estimates import Estimate
-from ..profiles import get_profile
-from ..runs import Model
-from ..study import Study
-from ..tasks import get_task
+from dnc_src.config.profiles import get_profile
+from dnc_src.findings import statistics
+from dnc_src.findings.quantities import beats_baselines
+from dnc_src.findings.statistics import Estimate
+from dnc_src.runs.model import Model
+from dnc_src.study import Study
+from dnc_src.tasks import get_task
 
-TITLES = {
-    "dnc": "DNC",
-    "dnc_with_numbers": "DNC",
-    "lstm": "LSTM",
-    "attention_lstm": "Attention LSTM",
-    "pointer": "Pointer Network",
-    "ntm": "NTM",
-    "nutm": "NUTM",
-    "rmc": "RMC",
-    "stm": "STM",
-    "entnet": "EntNet",
-    "rim": "RIM",
-    "uniform_writing": "Uniform writing",
-    "cached_writing": "Cached writing",
-    "mpnn_max": "MPNN-max",
-    "mpnn_mean": "MPNN-mean",
-    "mpnn_sum": "MPNN-sum",
-    "gat": "GAT",
-    "nee": "NEE",
-}
+from . import SURVEY_PROCESSORS
+
+TITLES = {"dnc": "DNC"} | {name: title for name, (_, title) in SURVEY_PROCESSORS.items()}
 
 
 def on_task(model: Model, task: str) -> Model:
@@ -52,24 +36,19 @@ def by_measure(table: pd.DataFrame, measure: str) -> pd.DataFrame:
     )
 
 
-def best_baseline(table: pd.DataFrame) -> pd.Series:
-    baselines = table[table.baseline.notna()]
-    return baselines.iloc[int(baselines.accuracy.argmax())]
-
-
-def beats_baselines(table: pd.DataFrame, processor: str) -> bool:
+def has_learned(table: pd.DataFrame, processor: str) -> bool:
     """In a table of one size: whether all this processor's models are clearly above every baseline."""
-    return bool(table.low[table.processor == processor].min() > best_baseline(table).high)
+    return bool(table.low[table.processor == processor].min() > table.high[table.baseline.notna()].max())
 
 
 class Survey:
-    """A notebook's measurements and claims. What is missing is trained."""
+    """A notebook's measurements. What is missing is trained."""
 
     def __init__(
         self, profile: str, seeds: int | Sequence[int] | None, notebook: str, episodes: int | None = None
     ) -> None:
         self.profile, self.seeds, self.notebook = profile, seeds, notebook
-        self.episodes = get_profile(profile).survey_episodes if episodes is None else episodes
+        self.episodes = get_profile(profile).other_episodes if episodes is None else episodes
         self.latest: Study  # for a plot's colours and its line of provenance
 
     def measure(
@@ -95,18 +74,16 @@ class Survey:
             tables.append(table[table.baseline.isna()].assign(processor=processor))
         return pd.concat([*tables, table[table.baseline.notna()]], ignore_index=True)
 
+    def checked(self, estimate: Estimate | None, *arms: pd.DataFrame, table: pd.DataFrame) -> Estimate | None:
+        """With an obstacle, unless one of these parts of the table beats its baselines."""
+        if estimate and (self.profile == "smoke" or not any(beats_baselines(arm, table) for arm in arms)):
+            return replace(estimate, obstacle="no model beats the baselines at these sizes")
+        return estimate
+
     def accuracy(self, table: pd.DataFrame, processor: str) -> Estimate | None:
-        return estimates.mean_accuracy(table[table.processor == processor])
+        rows = table[table.processor == processor]
+        return self.checked(statistics.mean_accuracy(rows), rows, table=table)
 
     def lead(self, table: pd.DataFrame, ahead: str, behind: str, column: str = "processor") -> Estimate | None:
-        return estimates.lead(table[table[column] == ahead], table[table[column] == behind])
-
-    def judge(self, claim: Claim, estimate: Estimate | None, above: float, learned: bool = True) -> Claim:
-        """A comparison of models that have not `learned` is shown, but is inconclusive whatever its interval."""
-        if self.profile == "smoke":
-            return claim
-        judged = claim.judged(estimate, above=above)
-        return judged if learned or estimate is None else judged._replace(verdict="inconclusive")
-
-    def record(self, *claims: Claim) -> pd.DataFrame:
-        return record(self.latest, *claims)
+        arms = table[table[column] == ahead], table[table[column] == behind]
+        return self.checked(statistics.lead(*arms), *arms, table=table)

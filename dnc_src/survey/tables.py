@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from ..estimates import mean_accuracy
-from ..tables import markdown, percent
+from dnc_src.findings.markdown import markdown, percent
+from dnc_src.findings.statistics import point
+
 from . import published
 from .study import TITLES, by_measure
 
@@ -15,8 +16,7 @@ def _names(table: pd.DataFrame) -> pd.Series:
 
 
 def _cell(rows: pd.DataFrame) -> str:
-    estimate = mean_accuracy(rows)
-    return percent(*estimate) if estimate else ""
+    return percent(*point(rows))
 
 
 def by_processor(columns: Mapping[str, pd.DataFrame], measure: str = "accuracy") -> str:

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..interface import activate, interface_sizes, split_interface
-from ..memory import MemoryState, empty_memory, memory_step
-from ..processor import Architecture
-from ..tokens import DESCRIBE, Tokens
-from ..unroll import to_device
+from dnc_src.models.architecture import Architecture
+from dnc_src.models.devices import to_device
+from dnc_src.models.memory import MemoryState, activate, empty_memory, interface_sizes, memory_step, split_interface
+from dnc_src.tasks.tokens import DESCRIBE, Tokens
+
 from .recurrent import Episodes, Recurrent, State, lstm_cell
 
 

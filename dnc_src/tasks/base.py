@@ -9,8 +9,8 @@ import networkx as nx
 import numba
 import numpy as np
 
-from ..errors import InputError
-from ..jit import inner
+from dnc_src.errors import InputError
+from dnc_src.jit import inner
 
 TRAINING_EDGES = 75  # the most in any training graph
 
@@ -18,6 +18,8 @@ Edge = tuple[int, int]
 
 
 class Problem(NamedTuple):
+    """A graph, a question about it and an answer. Nodes are named by labels, which count from 1."""
+
     edges: np.ndarray  # (n, 2) labels, in the order shown
     query: np.ndarray  # (2,) labels, or blanks
     answer: np.ndarray  # (length, 2): one of the right answers
@@ -29,6 +31,8 @@ Baseline = Callable[[Problem, np.random.Generator], list[Edge]]
 
 
 class Task(ABC):
+    """A kind of problem. Subclass it, and pass an instance to `register_task`."""
+
     name: str
     title: str
     lessons: Sequence[Any]  # each has `nodes`, a range
@@ -39,6 +43,11 @@ class Task(ABC):
     samplings: tuple[str, ...] = ("uniform",)  # ways to draw a query; the first is the default for lessons
     training_samplings: tuple[str, ...] = ()  # further ways, for training alone
     measures: tuple[str, ...] = ()  # kinds of partial credit, such as the share of tokens that are right
+
+    @property
+    def most_nodes(self) -> int:
+        """In any lesson, and so the fewest labels that a model needs."""
+        return max(lesson.nodes[1] for lesson in self.lessons)
 
     @abstractmethod
     def sample(
@@ -64,7 +73,7 @@ class Task(ABC):
 
     @abstractmethod
     def is_correct(self, problem: Problem, answer: Sequence[Edge]) -> bool:
-        """Any right answer counts, and not only `problem.answer`."""
+        """The exact checker. Any right answer counts, and not only `problem.answer`."""
 
     def credit(self, problem: Problem, answer: Sequence[Edge]) -> Sequence[float]:
         """A value for each of `measures`."""

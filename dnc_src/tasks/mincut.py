@@ -11,8 +11,9 @@ import networkx as nx
 import numba
 import numpy as np
 
-from ..errors import InputError
-from ..jit import cached
+from dnc_src.errors import InputError
+from dnc_src.jit import sampler
+
 from .base import TRAINING_EDGES, Edge, Problem, Task, disguise, draw, neighbours_of
 
 _ATTEMPTS = 20_000  # at one graph, before its lesson counts as impossible
@@ -110,7 +111,7 @@ def _planted_graph(rng: np.random.Generator, lesson: Lesson, unique: bool) -> tu
     return adjacent, ends[1] * (_minimum_cut_weight(weights) == cut * (cut + 1 + unique))
 
 
-@cached
+@sampler
 def _sample(rng: np.random.Generator, lesson: Lesson, count: int, labels: int, unique: bool) -> Any:
     problems: list[Any] = []
     failures = 0
@@ -158,8 +159,7 @@ class MinCut(Task):
         return problems
 
     def sizes(self, labels: int) -> range:
-        """No graph of the last lesson's kind has 15 edges."""
-        return range(16, labels * labels // 12 + 1)
+        return range(16, labels * labels // 12 + 1)  # no graph of the last lesson's kind has 15 edges
 
     def lesson_with(self, edges: int, labels: int) -> Lesson:
         """Degree stays capped at 6 until the labels run out."""
@@ -190,7 +190,7 @@ class MinCut(Task):
 
 
 class MinCutWarmUp(MinCut):
-    """Not the paper's. Its first lesson, bridges in sparse graphs, teaches no way to find clusters; these two do."""
+    """MinCut with two easier lessons of ours in place of the paper's first, which teaches no way to find clusters."""
 
     name, title = "mincut_warm_up", "MinCut warm-up"
     lessons = (Lesson((8, 12), (1, 1), 5), Lesson((10, 14), (1, 2), 5), *LESSONS[1:])

@@ -12,8 +12,9 @@ import networkx as nx
 import numba
 import numpy as np
 
-from ..errors import InputError
-from ..jit import cached
+from dnc_src.errors import InputError
+from dnc_src.jit import sampler
+
 from .base import Edge, Problem, Task, disguise, draw, neighbours_of
 
 _UNIFORM, _LENGTH_FIRST, _SIDEWAYS = range(3)
@@ -90,7 +91,7 @@ def _with_a_step_sideways(adjacent: np.ndarray, distance: np.ndarray, length: in
     return found
 
 
-@cached
+@sampler
 def _sample(rng: np.random.Generator, lesson: Lesson, count: int, labels: int, way: int, unique: bool) -> Any:
     problems: list[Any] = []
     wanted = tries = 0

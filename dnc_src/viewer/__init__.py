@@ -11,11 +11,11 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from ..errors import InputError
-from ..paths import write_atomically
-from ..plots.episode import layout, short_name
-from ..solving import Answer
-from ..tokens import PHASE_NAMES
+from dnc_src.errors import InputError
+from dnc_src.paths import write_atomically
+from dnc_src.solving.answer import Answer
+from dnc_src.solving.picture import layout, short_name
+from dnc_src.tasks.tokens import PHASE_NAMES
 
 MAX_VALUES = 1_000_000  # steps times cells, for each answer
 

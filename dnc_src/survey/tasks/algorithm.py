@@ -1,17 +1,16 @@
 """Graph tasks that also give each step of a classical algorithm. Their size is the number of nodes."""
 
-import functools
 from abc import abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ...jit import cached
-from ...tasks import Problem, base
-from ...tasks.base import disguise, draw
-from ...tokens import NUMBERS
+from dnc_src.jit import cached, sampler
+from dnc_src.tasks import Problem
+from dnc_src.tasks.base import disguise, draw
+from dnc_src.tasks.tokens import NUMBERS
+
 from . import families
 from .base import Listed
 
@@ -37,7 +36,7 @@ def weight_matrix(problem: Problem) -> np.ndarray:
     return _weight_matrix(problem.edges, problem.numbers, problem.nodes)
 
 
-@functools.partial(cached, calls=[Path(base.__file__)])
+@sampler
 def _pose(rng: np.random.Generator, adjacent: np.ndarray, heaviest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Disguised edges, their weights, and a source that has an edge."""
     edges, names = disguise(rng, adjacent, len(adjacent))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...tasks import Edge, Problem
+from dnc_src.tasks import Edge, Problem
+
 from .base import NIBBLES, Listed, as_tokens, pairs
 
 

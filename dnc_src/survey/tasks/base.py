@@ -7,9 +7,9 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
-from ...errors import InputError
-from ...tasks import Edge, Problem, Task
-from ...tokens import NUMBERS
+from dnc_src.errors import InputError
+from dnc_src.tasks import Edge, Problem, Task
+from dnc_src.tasks.tokens import NUMBERS
 
 NO_QUERY = np.zeros(2, np.int64)
 NIBBLES = 16

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...tasks import Edge, Problem
+from dnc_src.tasks import Edge, Problem
+
 from .base import NIBBLES, NO_QUERY, Listed, as_tokens, pairs, token_share
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...jit import cached
+from dnc_src.jit import sampler
 
 Family = Callable[[int, np.random.Generator], np.ndarray]
 
@@ -33,7 +33,7 @@ def grid(nodes: int, rng: np.random.Generator) -> np.ndarray:
     return _lattice(nodes, math.isqrt(nodes))
 
 
-@cached
+@sampler
 def _grow(nodes: int, links: int, preference: int, rng: np.random.Generator) -> np.ndarray:
     adjacent, degrees = np.zeros((nodes, nodes), np.bool_), np.zeros(nodes)
     for new in range(1, nodes):

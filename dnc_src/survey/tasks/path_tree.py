@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...jit import cached
-from ...tasks import Edge, Problem
+from dnc_src.jit import cached
+from dnc_src.tasks import Edge, Problem
+
 from . import families
 from .algorithm import Algorithm, Steps, weight_matrix
 

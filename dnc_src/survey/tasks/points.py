@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...tasks import Edge, Problem
+from dnc_src.tasks import Edge, Problem
+
 from .base import NO_QUERY, Listed, twice
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...tasks import Edge, Problem
+from dnc_src.tasks import Edge, Problem
+
 from .algorithm import Algorithm, Steps
 from .path_tree import bellman_ford
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from ...tasks import Edge, Problem
-from ...tasks.shortest_path import Lesson, ShortestPath
+from dnc_src.tasks import Edge, Problem
+from dnc_src.tasks.shortest_path import Lesson, ShortestPath
+
 from .base import token_share
 
 

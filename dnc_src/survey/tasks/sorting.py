@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...tasks import Problem
+from dnc_src.tasks import Problem
+
 from .base import NIBBLES, NO_QUERY, Listed, as_shown, as_tokens
 
 

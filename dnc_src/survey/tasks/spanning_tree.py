@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from ...jit import cached
-from ...tasks import Edge, Problem
+from dnc_src.jit import cached
+from dnc_src.tasks import Edge, Problem
+
 from . import families
 from .algorithm import Algorithm, Steps, weight_matrix
 from .base import numbers_of, pairs

@@ -3,8 +3,9 @@
 import numba
 import numpy as np
 
-from ...jit import cached
-from ...tasks import Edge, Problem
+from dnc_src.jit import cached
+from dnc_src.tasks import Edge, Problem
+
 from .base import numbers_of, pairs
 from .points import Polygon
 

@@ -7,7 +7,8 @@ or a walk (15 to 19).
 
 import numpy as np
 
-from ...tasks import Edge, Problem
+from dnc_src.tasks import Edge, Problem
+
 from .base import NO_QUERY, Listed, pairs
 
 SIDE, AGENT, TURN, WALK, LONGEST_WALK = 10, 21, 11, 15, 5

@@ -1,0 +1,115 @@
+"""How the DNC is trained in each profile, and the default for other processors."""
+
+import math
+from dataclasses import replace
+
+from dnc_src.models.architecture import Architecture
+from dnc_src.tasks import get_task
+
+from .recipe import Recipe
+from .request import Request
+from .settings import Settings
+
+# With weights tied across labels, a model is a few small matrices, which SOAP trains fastest.
+TIED = Recipe(
+    optimiser="soap",
+    learning_rate=0.01,
+    weight_decay=0.01,
+    batch=32,
+    step_clip=100,
+    beta=1.0,
+    sampling="uniform",
+    warm_up_updates=30,
+    check_every=25,
+    check_episodes=128,
+    promote_above=0.8,
+    force_after=50,
+    final_updates=600,
+    decay_share=0.8,
+)
+DENSE = Recipe(
+    optimiser="muon",
+    learning_rate=0.002,
+    weight_decay=0.05,
+    batch=32,
+    beta=1.0,
+    sampling="uniform",
+    warm_up_updates=30,
+    check_every=25,
+    check_episodes=128,
+    promote_above=0.8,
+    force_after=500,
+    final_updates=1200,
+    decay_share=0.6,
+)
+_TIED_CELLS = {"smoke": 24, "quick": 128, "published": 200}  # the other profiles have dense weights
+
+
+def dense(wanted: Request) -> Settings:
+    """Any processor whose weights belong to particular labels."""
+    slow = replace(DENSE, learning_rate=0.001, batch=64)
+    match wanted.profile:
+        case "smoke":
+            return wanted.settings(Architecture(labels=32, cells=24, width=32, heads=2, units=48), DENSE)
+        case "quick":
+            shape = Architecture(labels=32, cells=128, width=32, heads=2, units=112)
+            return wanted.settings(shape, replace(DENSE, force_after=250, final_updates=800))
+        case "published":
+            return wanted.settings(Architecture(labels=64, cells=200, width=64, heads=2, units=208), DENSE)
+        case "unshared":
+            shape = Architecture(labels=64, cells=200, width=64, heads=2, units=192)
+            recipe = replace(slow, check_every=50, check_episodes=256, promote_above=0.5, force_after=2000)
+            return wanted.settings(shape, replace(recipe, warm_up_updates=100, final_updates=16_000))
+        case _:  # the paper's schedule
+            shape = Architecture(labels=200, cells=200, width=200, heads=2, units=256)
+            recipe = replace(slow, beta=0.9, check_every=1000, check_episodes=512, force_after=0)
+            return wanted.settings(shape, replace(recipe, warm_up_updates=100, final_updates=100_000))
+
+
+def dense_dnc(wanted: Request) -> Settings:
+    return dense(replace(wanted, processor="dnc"))
+
+
+def dnc(wanted: Request) -> Settings:
+    """The model of the book's figures."""
+    if wanted.profile not in _TIED_CELLS:
+        return dense_dnc(wanted)
+    labels = max(32, 16 * math.ceil(get_task(wanted.task).most_nodes / 16))
+    shape = Architecture(labels, _TIED_CELLS[wanted.profile], labels, heads=2, units=4, forget_bias=2, write_bias=-6)
+    updates = 50 if wanted.budget == "n**2" else 400 if wanted.profile == "quick" else 600  # the paper cuts n**2 short
+    return wanted.settings(shape, replace(TIED, check_episodes=64, planning_ramp=15, final_updates=updates), "tied_dnc")
+
+
+def dnc_for_cuts(wanted: Request) -> Settings:
+    """A small model learns the task, further warm-up runs bring it to full size, and only then it gets the budget."""
+    if wanted.profile not in _TIED_CELLS:
+        return dense_dnc(wanted)
+    published = wanted.profile == "published"
+    labels = 64 if published else 32
+    shape = Architecture(labels, _TIED_CELLS[wanted.profile], labels, heads=4, units=24, forget_bias=2, write_bias=-6)
+
+    warm_up = wanted.warm_up("mincut_warm_up", "ceil(400/randint(4,50))")  # 8 to 100 steps, and 15 at the median
+    full = replace(wanted.changed(shape), variant="no links")
+    first = replace(TIED, batch=64, force_after=200, final_updates=9000)
+    start = warm_up.settings(replace(full, labels=32, width=32, cells=80), first, "shared_dnc")
+    growing = [
+        (32, 500, 32),
+        (48, 500, 32),
+        (full.labels, 1000, 32),
+        (full.labels, 1000, 64),
+    ]  # at once, it would forget
+    for labels, updates, batch in growing if published else [(full.labels, 300, 32)]:
+        recipe = replace(TIED, learning_rate=0.003, batch=batch, check_every=1, force_after=1, final_updates=updates)
+        start = warm_up.settings(replace(full, labels=labels, width=labels), recipe, "shared_dnc", start)
+
+    last = replace(TIED, learning_rate=0.0007, check_every=5, force_after=5, final_updates=400 if published else 100)
+    return wanted.settings(shape, last, "shared_dnc", start)
+
+
+# The budgets that the book trains, and the seeds of each.
+PATH_SEEDS = {
+    "10": 48,
+    "n": 48,
+    **dict.fromkeys(["25", "75", "200", "n**2", "45", "randint(20,75)", "n+randint(0,50)"], 5),
+}
+CUT_SEEDS = dict.fromkeys(["10", "n", "75", "200"], 1)

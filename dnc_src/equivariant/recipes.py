@@ -1,0 +1,36 @@
+"""How the equivariant model is trained. All profiles but smoke share these runs."""
+
+from dataclasses import replace
+
+from dnc_src.config.recipes import TIED
+from dnc_src.config.request import Request
+from dnc_src.config.settings import Settings
+from dnc_src.models.architecture import Architecture
+
+RANDOM = "randint(4,30)"
+_SHAPE = Architecture(labels=32, cells=80, width=32, heads=2, units=16, forget_bias=2, write_bias=-6)
+
+
+def for_paths(wanted: Request) -> Settings:
+    """The budget `learned` adds a halting unit to the model that was trained with a random one."""
+    recipe = replace(TIED, batch=64, sampling="sideways", unique=False, force_after=25, final_updates=900)
+    if wanted.budget != "learned":
+        return wanted.settings(_SHAPE, recipe)
+    start = for_paths(replace(wanted, budget=RANDOM))
+    halting = replace(recipe, batch=32, check_every=1, force_after=1, final_updates=300, decay_share=0.3)
+    return replace(wanted, changes={}).settings(start.architecture, halting, start=start)
+
+
+def for_cuts(wanted: Request) -> Settings:
+    """A warm-up run comes first. The long budgets then adapt the model that was trained with p=25."""
+    recipe = replace(TIED, learning_rate=0.004, batch=64, check_every=1, force_after=1, final_updates=700)
+    if wanted.budget in ("n", "V*n"):
+        start = for_cuts(replace(wanted, budget="25"))
+        adapting = replace(recipe, learning_rate=0.001, batch=8, final_updates=200)
+        return replace(wanted, changes={}).settings(start.architecture, adapting, start=start)
+    # A cut is found by letting graded values diffuse, and naming its edges needs a memory of those named.
+    variant = "single reads, graded keys, broadcast, no stalls, no hold, second look"
+    shape = wanted.changed(replace(_SHAPE, heads=4, units=24, variant=variant))
+    warming = replace(recipe, learning_rate=0.01, check_every=25, force_after=150)
+    start = wanted.warm_up("mincut_warm_up", "randint(10,20)").settings(shape, warming)
+    return wanted.settings(shape, recipe, start=start)

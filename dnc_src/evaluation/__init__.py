@@ -1,0 +1,1 @@
+"""Accuracy on fresh problems, and the cache of what has been measured."""

@@ -1,0 +1,46 @@
+"""Trained DNCs with one mechanism switched off, to see whether they rely on it."""
+
+import copy
+from collections.abc import Callable
+
+import torch
+
+from dnc_src.models.memory import split_interface
+from dnc_src.models.processor import Processor
+from dnc_src.models.tied.per_label import PerLabel
+from dnc_src.models.tied.step import SHOWN
+from dnc_src.study import Study
+from dnc_src.tasks.tokens import PLAN
+
+_SHUT = -1e4  # before a sigmoid
+
+
+def zero_the_reads(network: Processor) -> None:
+    """No layer sees what the heads read, in any phase."""
+    shape = network.architecture
+    if isinstance(network, PerLabel):
+        network.gains[SHOWN : SHOWN + 2 * shape.heads] = 0
+    for name, weights in network.named_parameters():
+        if name.startswith("features"):
+            weights[shape.units :] = 0
+
+
+def freeze_memory_while_planning(network: Processor) -> None:
+    """Nothing is written or freed; the heads still read."""
+    shape = network.architecture
+    if isinstance(network, PerLabel):
+        bias = network.start_values()[1]
+    else:
+        bias = split_interface(network.get_parameter("interface_bias"), shape.heads, shape.width)
+    bias.write_gate[PLAN] = bias.free_gates[PLAN] = _SHUT
+
+
+@torch.no_grad()
+def altered(study: Study, intervention: Callable[[Processor], None]) -> Study:
+    """A copy of a study, with the intervention applied to each model."""
+    changed = copy.copy(study)
+    changed.models = list(map(copy.copy, study.models))
+    for model in changed.models:
+        model.network = copy.deepcopy(model.network)
+        intervention(model.network)
+    return changed

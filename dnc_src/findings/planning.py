@@ -1,0 +1,37 @@
+"""What a sweep over planning steps says of each model: the steps that it needs, and whether it holds its answer."""
+
+import numpy as np
+import pandas as pd
+
+from dnc_src.tasks import TRAINING_EDGES
+
+
+def needed_steps(planning: pd.DataFrame) -> pd.DataFrame:
+    """The paper's p*(n) for each model and size: the fewest steps that give over 90% of its best accuracy.
+
+    `needed` is NaN where that best is not clearly above every baseline.
+    """
+    bars, found = planning[planning.baseline.notna()].groupby("edges").accuracy.max(), []
+    for (budget, seed, edges), rows in planning.sort_values("p").groupby(["trained_budget", "seed", "edges"]):
+        knee = rows.iloc[int((rows.accuracy > 0.9 * rows.accuracy.max()).argmax())]
+        needed = knee.p if rows.low.max() > bars.get(edges, 0) else np.nan
+        found.append(
+            {"trained_budget": budget, "seed": seed, "edges": edges, "episodes": knee.episodes, "needed": needed}
+        )
+    return pd.DataFrame(found)
+
+
+def failure_cases(planning: pd.DataFrame) -> pd.Series:
+    """For each budget and seed, whether it is one of the paper's failure cases (its Figure 8).
+
+    On the first size beyond training, from 2n steps on, such a model has under half of the accuracy that it has at
+    75 edges and 75 steps.
+    """
+    largest = planning.edges.max()
+    trained, beyond = min(TRAINING_EDGES, largest), min([*planning.edges[planning.edges > TRAINING_EDGES], largest])
+
+    def accuracy(chosen: pd.Series) -> pd.Series:
+        return planning.accuracy.where(chosen).groupby([planning.trained_budget, planning.seed]).mean()
+
+    before = accuracy((planning.edges == trained) & (planning.p == TRAINING_EDGES))
+    return accuracy((planning.edges == beyond) & (planning.p >= 2 * beyond)) < before / 2

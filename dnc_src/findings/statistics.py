@@ -1,0 +1,114 @@
+"""Estimates over trained models. Each seed gives one number, and two budgets' seeds are not paired."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+FEWEST_SEEDS = 5  # for a verdict
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    error: float  # the standard error, which one seed leaves as NaN
+    freedom: float
+    seeds: int  # the fewest behind any part of it
+    least: float = -math.inf  # that the quantity can be
+    most: float = math.inf
+    obstacle: str = ""  # why it supports no verdict, whatever its seeds
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Student's, within the quantity's range."""
+        radius = self.error * stats.t.ppf((1 + level) / 2, self.freedom)
+        low, high = np.clip([self.value - radius, self.value + radius], self.least, self.most).tolist()
+        return low, high
+
+    @property
+    def low(self) -> float:
+        return self.interval()[0]
+
+    @property
+    def high(self) -> float:
+        return self.interval()[1]
+
+
+def mean(per_seed: ArrayLike, grain: float, least: float = -math.inf, most: float = math.inf) -> Estimate | None:
+    """`grain` is the smallest difference that the measurement can show. Seeds that tie may differ by that much."""
+    if not (seeds := len(values := np.asarray(per_seed, float))):
+        return None
+    error = max(values.std(ddof=1), grain / 2) / seeds**0.5 if seeds > 1 else math.nan
+    return Estimate(float(values.mean()), float(error), seeds - 1, seeds, least, most)
+
+
+def _combined(value: float, terms: list[tuple[float, Estimate]], least: float, most: float) -> Estimate:
+    """A function of independent estimates, given its slope in each, with Welch's degrees of freedom."""
+    variances = np.array([(slope * each.error) ** 2 for slope, each in terms])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        freedom = variances.sum() ** 2 / (variances**2 / [each.freedom for _, each in terms]).sum()
+    seeds, obstacle = min(each.seeds for _, each in terms), max(each.obstacle for _, each in terms)
+    return Estimate(value, float(variances.sum() ** 0.5), float(freedom), seeds, least, most, obstacle)
+
+
+def difference(first: Estimate | None, second: Estimate | None) -> Estimate | None:
+    if first is None or second is None:
+        return None
+    bounds = first.least - second.most, first.most - second.least
+    return _combined(first.value - second.value, [(1, first), (-1, second)], *bounds)
+
+
+def ratio(first: Estimate | None, second: Estimate | None) -> Estimate | None:
+    """Of positive quantities."""
+    if first is None or second is None:
+        return None
+    value = first.value / second.value
+    return _combined(value, [(1 / second.value, first), (-value / second.value, second)], 0, math.inf)
+
+
+def _by_seed(rows: pd.DataFrame) -> pd.Series:
+    return rows.groupby("seed").accuracy.mean()
+
+
+def _grain(rows: pd.DataFrame) -> float:
+    return 1 / rows.groupby("seed").episodes.sum().min()
+
+
+def mean_accuracy(rows: pd.DataFrame) -> Estimate | None:
+    """Over each seed's rows, and then over the seeds."""
+    return mean(_by_seed(rows), _grain(rows), 0, 1)
+
+
+def lead(ahead: pd.DataFrame, behind: pd.DataFrame) -> Estimate | None:
+    """The difference in mean accuracy between two sets of models."""
+    return difference(mean_accuracy(ahead), mean_accuracy(behind))
+
+
+def change(before: pd.DataFrame, after: pd.DataFrame) -> Estimate | None:
+    """The gain in mean accuracy of one set of models from one condition to another."""
+    return mean((_by_seed(after) - _by_seed(before)).dropna(), _grain(before), -1, 1)
+
+
+def share_kept(before: pd.DataFrame, after: pd.DataFrame) -> Estimate | None:
+    """The ratio of one set of models' mean accuracies in two conditions, by the delta method."""
+    old, new = _by_seed(before), _by_seed(after)
+    if new.empty or not old.any():
+        return None
+    share = new.mean() / old.mean()
+    return mean(share + (new - share * old) / old.mean(), _grain(before), least=0)
+
+
+def slope(rows: pd.DataFrame, column: str) -> Estimate | None:
+    """The least-squares change of a count for each edge more. A seed needs two sizes."""
+    seeds = [each for _, each in rows.dropna(subset=column).groupby("seed") if each.edges.nunique() > 1]
+    return mean([stats.linregress(each.edges, each[column]).slope for each in seeds], 1 / rows.edges.max())
+
+
+def point(rows: pd.DataFrame, column: str = "accuracy") -> tuple[float, float, float]:
+    """A value and its 95% interval, for plots and tables: over the seeds or, for a single row, over its graphs."""
+    if len(rows) == 1:
+        return rows[column].item(), rows.iloc[0].get("low", math.nan), rows.iloc[0].get("high", math.nan)
+    found = mean_accuracy(rows) if column == "accuracy" else mean(rows[column].dropna(), 0, least=0)
+    return (found.value, *found.interval()) if found else (math.nan,) * 3

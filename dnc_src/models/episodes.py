@@ -1,0 +1,152 @@
+"""Problems as episodes (description, query, planning, answer): the training loss and free-running answers."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any, cast
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dnc_src.errors import InputError
+from dnc_src.tasks import Edge, Problem
+from dnc_src.tasks.budget import Budget
+from dnc_src.tasks.tokens import ANSWER, BLANK, DESCRIBE, END, NUMBERS, PLAN, QUERY, Tokens
+
+from .devices import to_device
+from .processor import Halting, Processor
+
+_PLANNING_AT_ONCE = 1024  # bounds the size of the token arrays
+_SPARE_STEPS = 30
+
+
+def planning_steps(problems: Sequence[Problem], budget: Budget, rng: np.random.Generator) -> np.ndarray:
+    steps = partial(budget.steps, rng=rng)
+    of_size = steps if budget.is_random else cache(steps)
+    return np.array([of_size(len(problem.edges), problem.nodes) for problem in problems])
+
+
+def episode_lengths(problems: Sequence[Problem], planning: np.ndarray) -> np.ndarray:
+    """Steps in all four phases, with one for the terminator."""
+    return np.array([len(problem.edges) + 1 + len(problem.answer) + 1 for problem in problems]) + planning
+
+
+def prompts(problems: Sequence[Problem], planning: np.ndarray) -> Tokens:
+    """Everything before the answer phase."""
+    lengths = np.array([len(problem.edges) + 1 for problem in problems]) + planning
+    values = np.full((len(problems), lengths.max(), 3), (BLANK, BLANK, PLAN))
+    for sequence, problem in zip(values, problems, strict=True):
+        edges = len(problem.edges)
+        sequence[:edges, :2], sequence[:edges, 2] = problem.edges, DESCRIBE
+        sequence[edges] = *problem.query, QUERY
+    if problems[0].numbers is None:
+        return Tokens(values, lengths)
+    numbers = np.zeros((*values.shape[:2], NUMBERS), np.float32)
+    for sequence, problem in zip(numbers, problems, strict=True):
+        sequence[: len(problem.edges)] = problem.numbers
+    return Tokens(values, lengths, numbers)
+
+
+def plan(model: Processor, state: Any, steps: np.ndarray) -> None:
+    """Go on planning, for each episode's own number of steps."""
+    while (now := np.minimum(steps, _PLANNING_AT_ONCE)).any():
+        model.advance(state, Tokens(np.full((len(now), now.max(), 3), (BLANK, BLANK, PLAN)), now))
+        steps = steps - now
+
+
+def ponder(model: Processor, state: Any, problems: Sequence[Problem]) -> np.ndarray:
+    """Plan until the model says that it is done, and return each episode's steps. A search needs no more than V."""
+    most = np.array([problem.nodes + _SPARE_STEPS for problem in problems])
+    steps, running = np.zeros_like(most), np.ones(len(most), bool)
+    while running.any():
+        plan(model, state, running.astype(np.int64))
+        steps += running
+        running &= (cast(Halting, model).halting(state) < 0).cpu().numpy() & (steps < most)
+    return steps
+
+
+def answer_step(previous: np.ndarray, running: np.ndarray) -> Tokens:
+    """One answer step for the running episodes, each shown its previous edge."""
+    return Tokens(np.column_stack([previous, np.full(len(previous), ANSWER)])[:, None], running.astype(np.int64))
+
+
+def answer_loss(
+    model: Processor,
+    problems: Sequence[Problem],
+    planning: np.ndarray,
+    ordered: bool,
+    beta: float,
+    rng: np.random.Generator,
+    progressive: bool = False,
+) -> Tensor:
+    """Cross-entropy of the answers and their terminators, summed over the problems.
+
+    Each step is shown the right previous edge with probability `beta`, else one drawn from the model;
+    the targets stay the same. In an unordered answer every remaining edge is right, either way round.
+    If `progressive`, the gradient stops at a random planning step, so the model must make progress from any state.
+    """
+    state = model.start(len(problems), episode_lengths(problems, planning))
+    unwatched = rng.integers(planning + 1) if progressive else planning
+    model.advance(state, prompts(problems, unwatched))
+    if progressive:
+        if not hasattr(state, "detach"):
+            raise InputError("this processor cannot take a progressive loss; set progressive to 0")
+        state.detach()
+        plan(model, state, planning - unwatched)
+    return answer_losses(model, state, problems, ordered, beta, rng).sum()
+
+
+def answer_losses(
+    model: Processor,
+    state: Any,
+    problems: Sequence[Problem],
+    ordered: bool,
+    beta: float,
+    rng: np.random.Generator,
+) -> Tensor:
+    """Each problem's loss, from a state that has finished planning."""
+    lengths = np.array([len(problem.answer) for problem in problems])
+    targets = np.full((len(problems), lengths.max() + 1, 2), END)
+    for target, problem in zip(targets, problems, strict=True):
+        target[: len(problem.answer)] = (
+            problem.answer if ordered else rng.permuted(rng.permutation(problem.answer), axis=1)
+        )
+
+    previous = np.full((len(problems), 2), BLANK)
+    losses, owners = [], []
+    for step in range(targets.shape[1]):
+        running = step <= lengths
+        log_chances = model.advance(state, answer_step(previous, running)).log_softmax(-1)  # (running, 2, classes)
+        right = targets[running, step : step + 1 if ordered else None]  # (running, options, 2)
+        allowed = (right[..., 0] != END) | (np.arange(right.shape[1]) == 0)
+        if not ordered:
+            right, allowed = np.hstack([right, right[..., ::-1]]), np.hstack([allowed, right[..., 0] != END])
+        options = log_chances.gather(2, to_device(right, log_chances).mT).sum(1)
+        losses.append(-options.where(to_device(allowed, options), -torch.inf).logsumexp(1))
+        owners.append(np.flatnonzero(running))
+
+        previous = targets[:, step].copy()
+        if beta < 1:
+            drawn = (log_chances.detach().cpu().numpy() + rng.gumbel(size=log_chances.shape)).argmax(-1)
+            previous[running] = np.where(rng.random((len(drawn), 1)) < beta, previous[running], drawn)
+    terms = torch.cat(losses)
+    return terms.new_zeros(len(problems)).index_add(0, to_device(np.concatenate(owners), terms), terms)
+
+
+def decode(model: Processor, state: Any, longest: np.ndarray) -> tuple[list[list[Edge]], np.ndarray]:
+    """Greedy answers from a state that has finished planning, with no help from the graph.
+
+    Also whether each ended, with the terminator in both halves of the output, within `longest` edges.
+    """
+    edges: list[list[Edge]] = [[] for _ in longest]
+    previous = np.full((len(longest), 2), BLANK)
+    running, ended = np.ones(len(longest), bool), np.zeros(len(longest), bool)
+    for step in range(longest.max() + 1):
+        previous[running] = model.advance(state, answer_step(previous, running)).argmax(-1).cpu().numpy()
+        ended |= running & (previous == END).all(1)
+        running &= (previous != END).all(1) & (step < longest)
+        for i, (a, b) in zip(np.flatnonzero(running), previous[running].tolist(), strict=True):
+            edges[i].append((a, b))
+        if not running.any():
+            break
+    return edges, ended

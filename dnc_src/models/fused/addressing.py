@@ -1,0 +1,119 @@
+"""What the memory's forward and backward kernels share: the layout, the gates and the weightings.
+
+Cells run along the lanes, so memory is stored as (width, cells). Both are padded to whole vectors;
+a padding cell never gets any weight.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dnc_src.jit import inner
+from dnc_src.models.memory import NORM_FLOOR, STRENGTH_GAIN
+
+from .arithmetic import dot, exp, sigmoid
+from .tiles import (
+    LANES,
+    add_to,
+    counting_from,
+    load,
+    lowest,
+    many_rows,
+    splat,
+    store,
+    store_totals,
+    total,
+    where_less,
+    zeros,
+)
+
+# A sheet holds one step's values per cell. READ is the first of `heads` rows of read weights,
+# which are followed by `heads` rows of read cosines.
+USAGE, WRITE, PRECEDENCE, SQUARED_NORM, WEAR, WRITE_COSINE, FREE_LIST, READ = range(8)
+# Rows of the interface's vectors, after the read keys.
+WRITE_KEY, ERASE, WRITE_VECTOR = range(3)
+
+# The backward pass undoes each write by division, which magnifies rounding errors as a cell is
+# overwritten. So a cell is saved to a log whenever its write weights since the last save (its wear)
+# pass this limit: at most three saves a step on average, and a magnification of at most about three.
+WEAR_LIMIT = 1 / 3
+
+
+@inner
+def split_interface(interface: np.ndarray, heads: int, width: int) -> tuple[np.ndarray, ...]:
+    """Views in the order of `memory.Interface`: vectors, strengths, free gates, the two write gates, modes."""
+    scalars = interface[(heads + 3) * width :]
+    return (
+        interface[: (heads + 3) * width].reshape(heads + 3, width),
+        scalars[: heads + 1],
+        scalars[heads + 1 : 2 * heads + 1],
+        scalars[2 * heads + 1 : 2 * heads + 3],
+        scalars[2 * heads + 3 : 5 * heads + 3].reshape(heads, 3),
+    )
+
+
+@inner
+def activate(interface: np.ndarray, heads: int, width: int) -> None:
+    """Apply the activations in place."""
+    vectors, strengths, free_gates, write_gates, modes = split_interface(interface, heads, width)
+    for w in range(0, width, LANES):
+        store(sigmoid(load(vectors, heads + ERASE, w)), vectors, heads + ERASE, w)
+    for i, x in enumerate(strengths):
+        strengths[i] = 1 + STRENGTH_GAIN * (max(x, 0) + math.log1p(math.exp(-abs(x))))
+    for gates in free_gates, write_gates:
+        for i in range(len(gates)):
+            gates[i] = 1 / (1 + math.exp(-gates[i]))
+    for head in range(heads):
+        top = max(modes[head, 0], modes[head, 1], modes[head, 2])
+        for mode in range(3):
+            modes[head, mode] = math.exp(modes[head, mode] - top)
+        scale = 1 / (modes[head, 0] + modes[head, 1] + modes[head, 2])
+        for mode in range(3):
+            modes[head, mode] *= scale
+
+
+@inner
+def add_matches(memory: np.ndarray, keys: np.ndarray, which: Any, out: np.ndarray) -> None:
+    """out[which] += keys[which] @ memory"""
+    block = many_rows(which)
+    for w in range(0, len(memory), len(block)):
+        rows = block + w
+        key = splat(keys, which, rows)
+        for j in range(0, memory.shape[1], LANES):
+            add_to(key * load(memory, rows, j), out, which, j)
+
+
+@inner
+def weighted_cells(memory: np.ndarray, weights: np.ndarray, which: Any, out: np.ndarray) -> None:
+    """out[which] = weights[which] @ memory.T"""
+    block = many_rows(which)
+    for w in range(0, len(memory), len(block)):
+        rows = block + w
+        sums = zeros(which, rows)
+        for j in range(0, memory.shape[1], LANES):
+            sums += load(weights, which, j) * load(memory, rows, j)
+        store_totals(sums, out, which, rows)
+
+
+@inner
+def inverse_norm(key: np.ndarray, unit_keys: bool) -> float:
+    """Without `unit_keys`, a key's strength is in effect multiplied by its norm."""
+    return 1 / math.sqrt(dot(key, key) + NORM_FLOOR) if unit_keys else 1.0
+
+
+@inner
+def softmax(cosines: np.ndarray, strength: float, cells: int, out: np.ndarray) -> None:
+    least = zeros(0) + math.inf
+    for j in range(0, len(out), LANES):
+        negated = where_less(counting_from(j), cells, -load(cosines, j), math.inf)
+        least = where_less(negated, least, negated, least)
+    shift = lowest(least)
+    sums = zeros(0)
+    for j in range(0, len(out), LANES):
+        weight = where_less(counting_from(j), cells, exp((load(cosines, j) + shift) * strength), 0)
+        store(weight, out, j)
+        sums += weight
+    scale = 1 / total(sums)
+    for j in range(0, len(out), LANES):
+        store(load(out, j) * scale, out, j)

@@ -1,0 +1,316 @@
+"""The gradient of one memory step. It rewinds memory and links in place, so neither is kept on a tape."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dnc_src.jit import inner
+from dnc_src.models.memory import NORM_FLOOR, STRENGTH_GAIN
+
+from .addressing import (
+    ERASE,
+    FREE_LIST,
+    PRECEDENCE,
+    READ,
+    SQUARED_NORM,
+    USAGE,
+    WEAR,
+    WEAR_LIMIT,
+    WRITE,
+    WRITE_COSINE,
+    WRITE_KEY,
+    WRITE_VECTOR,
+    add_matches,
+    inverse_norm,
+    softmax,
+    split_interface,
+)
+from .arithmetic import copy, dot
+from .tiles import (
+    LANES,
+    add_heads,
+    add_to,
+    add_totals,
+    column_of,
+    counting_from,
+    few_rows,
+    load,
+    many_rows,
+    numbers,
+    splat,
+    sqrt,
+    store,
+    store_totals,
+    total,
+    where_equal,
+    where_less,
+    zeros,
+)
+
+
+@inner
+def _restore_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, log: np.ndarray, logged: int) -> int:
+    linked = len(links)
+    for cell in range(len(wear) - 1, -1, -1):
+        if wear[cell] > np.float32(WEAR_LIMIT) and logged > 0:
+            logged -= 1
+            if linked:
+                copy(log[logged, :linked], links[cell])
+                copy(log[logged, linked : 2 * linked], links[:, cell])
+            copy(log[logged, 2 * linked :], memory[:, cell])
+    return logged
+
+
+@inner
+def _content_backward(
+    d_weights: np.ndarray,
+    share: float,  # of these weights in their mixture
+    weights: np.ndarray,
+    cosines: np.ndarray,
+    strength: float,
+    key: np.ndarray,
+    sheet: np.ndarray,
+    d_matches: np.ndarray,  # filled: the gradient of each cell's product with the key
+    shrink: np.ndarray,  # added to: through its norm, a cell's gradient gains -shrink * cell
+    unit_keys: bool,
+) -> tuple[float, float, float]:
+    """Return the gradients of the share and of the strength, and the key's own shrink."""
+    d_share, key_scale = dot(d_weights, weights), inverse_norm(key, unit_keys)
+    sums = zeros(0)
+    for j in range(0, len(weights), LANES):
+        d_logit = share * load(weights, j) * (load(d_weights, j) - d_share)
+        cosine, cell_scale = load(cosines, j), 1 / sqrt(load(sheet, SQUARED_NORM, j) + NORM_FLOOR)
+        sums += d_logit * cosine
+        scaled = d_logit * strength * cell_scale
+        store(scaled * key_scale, d_matches, j)
+        add_to(scaled * cosine * cell_scale, shrink, j)
+    d_strength = total(sums)
+    return d_share, d_strength, d_strength * strength * key_scale**2 * unit_keys
+
+
+@inner
+def _rewind_memory(
+    memory: np.ndarray,
+    d_memory: np.ndarray,
+    vectors: np.ndarray,
+    d_vectors: np.ndarray,
+    now: np.ndarray,
+    d_sheet: np.ndarray,
+    d_reads: np.ndarray,
+    d_matches: np.ndarray,
+    shrink: np.ndarray,
+    head_tuple: Any,
+) -> None:
+    count, heads = len(head_tuple), column_of(head_tuple)
+    block = few_rows(heads)
+    for w in range(0, len(memory), len(block)):
+        rows = block + w
+        erase, vector = splat(vectors, count + ERASE, rows), splat(vectors, count + WRITE_VECTOR, rows)
+        keys, d_read = splat(vectors, heads, rows), splat(d_reads, heads, rows)
+        d_keys, d_erase, d_vector = zeros(heads, rows), zeros(rows), zeros(rows)
+        for j in range(0, memory.shape[1], LANES):
+            weight, stored, d_match = load(now, WRITE, j), load(memory, rows, j), load(d_matches, heads, j)
+            kept = 1 - weight * erase
+            old = where_less(WEAR_LIMIT, load(now, WEAR, j), stored, (stored - weight * vector) / kept)
+            change = vector - erase * old
+            new = old + weight * change
+            d_keys += d_match * new
+            d_new = load(d_memory, rows, j) - load(shrink, j) * new
+            d_new = add_heads(add_heads(d_new, d_read * load(now, heads + READ, j)), keys * d_match)
+            weighted = d_new * weight
+            d_vector += weighted
+            d_erase -= weighted * old
+            store(old, memory, rows, j)
+            store(d_new * kept, d_memory, rows, j)
+            add_to(d_new * change, d_sheet, WRITE, j)
+        add_totals(d_keys, d_vectors, heads, rows)
+        store_totals(d_erase * erase * (1 - erase), d_vectors, count + ERASE, rows)
+        store_totals(d_vector, d_vectors, count + WRITE_VECTOR, rows)
+
+
+@inner
+def _rewind_links(
+    links: np.ndarray,
+    d_links: np.ndarray,
+    before: np.ndarray,
+    now: np.ndarray,
+    d_sheet: np.ndarray,
+    modes: np.ndarray,
+    heads: Any,
+    via_backward: np.ndarray,  # filled: links @ d_read_weights
+    via_forward: np.ndarray,  # added to: d_read_weights @ links
+) -> None:
+    block = few_rows(heads)
+    for i in range(0, len(links), len(block)):
+        rows = block + i
+        row_weight, row_wear, row_number = splat(now, WRITE, rows), splat(now, WEAR, rows), numbers(rows)
+        row_d_read = splat(d_sheet, heads + READ, rows)
+        row_backward = splat(before, heads + READ, rows) * splat(modes, heads, 0)
+        row_limit = where_less(WEAR_LIMIT, row_wear, -1, WEAR_LIMIT)  # in a restored row, every link is restored
+        sums, d_row_weight = zeros(heads, rows), zeros(rows)
+        for j in range(0, links.shape[1], LANES):
+            stored, precedence, d_read = (
+                load(links, rows, j),
+                load(before, PRECEDENCE, j),
+                load(d_sheet, heads + READ, j),
+            )
+            kept, added = 1 - load(now, WRITE, j) - row_weight, row_weight * precedence
+            d_new = add_heads(load(d_links, rows, j), row_backward * d_read)
+            d_new = add_heads(d_new, row_d_read * (splat(modes, heads, 2) * load(before, heads + READ, j)))
+            if j == i - i % LANES:
+                added = where_equal(counting_from(j), row_number, 0, added)
+                d_new = where_equal(counting_from(j), row_number, 0, d_new)
+            old = where_less(row_limit, load(now, WEAR, j), stored, (stored - added) / kept)
+            new = kept * old + added
+            sums += new * d_read
+            d_row_weight += d_new * (precedence - old)
+            store(old, links, rows, j)
+            store(d_new * kept, d_links, rows, j)
+            add_to(new * row_d_read, via_forward, heads, j)
+            add_to(d_new * -old, d_sheet, WRITE, j)
+            add_to(d_new * row_weight, d_sheet, PRECEDENCE, j)
+        store_totals(sums, via_backward, heads, rows)
+        add_totals(d_row_weight, d_sheet, WRITE, rows)
+
+
+@inner
+def _precedence_backward(before: np.ndarray, now: np.ndarray, d_sheet: np.ndarray) -> None:
+    sums = zeros(0)
+    for j in range(0, now.shape[1], LANES):
+        sums += load(now, WRITE, j)
+    unwritten, d_unwritten = 1 - total(sums), dot(d_sheet[PRECEDENCE], before[PRECEDENCE])
+    for j in range(0, now.shape[1], LANES):
+        d_precedence = load(d_sheet, PRECEDENCE, j)
+        add_to(d_precedence - d_unwritten, d_sheet, WRITE, j)
+        store(d_precedence * unwritten, d_sheet, PRECEDENCE, j)
+
+
+@inner
+def _allocation_backward(now: np.ndarray, d_sheet: np.ndarray, share: float, cells: int, earlier: np.ndarray) -> float:
+    """A reverse scan, which unlike a division is finite at zero usage. Return the gradient of the share."""
+    product, listed = 1.0, 0
+    while listed < cells and now[FREE_LIST, listed] >= 0:
+        earlier[listed] = product
+        product *= now[USAGE, int(now[FREE_LIST, listed])]
+        listed += 1
+    d_product = 0.0  # per unit of share
+    for place in range(listed - 1, -1, -1):
+        cell = int(now[FREE_LIST, place])
+        usage, d_weight = now[USAGE, cell], d_sheet[WRITE, cell]
+        d_sheet[USAGE, cell] += share * (d_product - d_weight) * earlier[place]
+        d_product = d_weight * (1 - usage) + d_product * usage
+    return d_product
+
+
+@inner
+def _usage_backward(before: np.ndarray, d_sheet: np.ndarray, free_gates: np.ndarray, d_free_gates: np.ndarray) -> None:
+    for head in range(len(free_gates)):
+        sums = zeros(0)
+        for j in range(0, before.shape[1], LANES):
+            usage, written = load(before, USAGE, j), load(before, WRITE, j)
+            d_retention = load(d_sheet, USAGE, j) * (usage + written - usage * written)
+            for other in range(len(free_gates)):
+                if other != head:
+                    d_retention *= 1 - free_gates[other] * load(before, READ + other, j)
+            sums -= d_retention * load(before, READ + head, j)
+            add_to(d_retention * -free_gates[head], d_sheet, READ + head, j)
+        d_free_gates[head] = total(sums) * free_gates[head] * (1 - free_gates[head])
+    for j in range(0, before.shape[1], LANES):
+        d_usage = load(d_sheet, USAGE, j)
+        for head in range(len(free_gates)):
+            d_usage *= 1 - free_gates[head] * load(before, READ + head, j)
+        store(d_usage * (1 - load(before, USAGE, j)), d_sheet, WRITE, j)
+        store(d_usage * (1 - load(before, WRITE, j)), d_sheet, USAGE, j)
+
+
+@inner
+def _strength_slope(strength: float) -> float:
+    """The slope of 1 + gain * softplus(x), from its value."""
+    return -STRENGTH_GAIN * math.expm1((1 - strength) / STRENGTH_GAIN)
+
+
+@inner
+def memory_backward(
+    interface: np.ndarray,  # after activation
+    d_interface: np.ndarray,  # filled: the gradient before activation
+    before: np.ndarray,
+    now: np.ndarray,
+    d_sheet: np.ndarray,  # the gradient of `now` on entry, of `before` on return
+    memory: np.ndarray,
+    d_memory: np.ndarray,
+    links: np.ndarray,
+    d_links: np.ndarray,
+    d_reads: np.ndarray,
+    log: np.ndarray,
+    logged: int,
+    scratch: np.ndarray,
+    head_tuple: Any,
+    cells: int,
+    temperature: float,
+    unit_keys: bool,
+) -> int:
+    """Return the new length of the log."""
+    count, heads, width = len(head_tuple), column_of(head_tuple), len(memory)
+    vectors, strengths, free_gates, write_gates, modes = split_interface(interface, count, width)
+    d_vectors, d_strengths, d_free_gates, d_write_gates, d_modes = split_interface(d_interface, count, width)
+    by_key, spare, shrink = scratch[0], scratch[1], scratch[2]
+    d_matches, via_backward, via_forward = scratch[3:], scratch[3 + count :], scratch[3 + 2 * count :]
+    for j in range(0, now.shape[1], LANES):
+        store(0, shrink, j)
+        store(0, via_backward, heads, j)
+        store(0, via_forward, heads, j)
+
+    # Reads, and the write that they saw.
+    add_matches(memory, d_reads, heads, d_sheet[READ:])
+    for head in range(count):
+        cosines, strength = now[READ + count + head], strengths[head] / temperature
+        softmax(cosines, strength, cells, by_key)
+        d_modes[head, 1], d_strength, key_shrink = _content_backward(
+            d_sheet[READ + head], modes[head, 1], by_key, cosines, strength, vectors[head], now,
+            d_matches[head], shrink, unit_keys,
+        )  # fmt: skip
+        d_strengths[head] = d_strength / temperature * _strength_slope(strengths[head])
+        for w in range(0, width, LANES):
+            store(load(vectors, head, w) * -key_shrink, d_vectors, head, w)
+    logged = _restore_worn_cells(memory, links, now[WEAR], log, logged)
+    _rewind_memory(memory, d_memory, vectors, d_vectors, now, d_sheet, d_reads, d_matches, shrink, head_tuple)
+
+    # Temporal links and read modes.
+    _precedence_backward(before, now, d_sheet)
+    _rewind_links(links, d_links, before, now, d_sheet, modes, heads, via_backward, via_forward)
+    for head in range(count):
+        mode, d_mode = modes[head], d_modes[head]
+        d_mode[0], d_mode[2] = dot(via_backward[head], before[READ + head]), dot(via_forward[head], before[READ + head])
+        mean = mode[0] * d_mode[0] + mode[1] * d_mode[1] + mode[2] * d_mode[2]
+        for k in range(3):
+            d_mode[k] = mode[k] * (d_mode[k] - mean)
+        for j in range(0, now.shape[1], LANES):
+            d_read = mode[0] * load(via_backward, head, j) + mode[2] * load(via_forward, head, j)
+            store(d_read, d_sheet, READ + head, j)
+            store(0, shrink, j)
+
+    # Write weights: the lookup in the old memory, then allocation and usage.
+    allocation_gate, write_gate, write_key = write_gates[0], write_gates[1], count + WRITE_KEY
+    softmax(now[WRITE_COSINE], strengths[count], cells, by_key)
+    share = write_gate * (1 - allocation_gate)
+    d_by_key, d_strength, key_shrink = _content_backward(
+        d_sheet[WRITE], share, by_key, now[WRITE_COSINE], strengths[count], vectors[write_key], before,
+        d_matches[0], shrink, unit_keys,
+    )  # fmt: skip
+    d_strengths[count] = d_strength * _strength_slope(strengths[count])
+    block = many_rows(write_key)
+    for w in range(0, width, len(block)):
+        rows = block + w
+        key, sums = splat(vectors, write_key, rows), zeros(rows)
+        for j in range(0, now.shape[1], LANES):
+            old, d_match = load(memory, rows, j), load(d_matches, 0, j)
+            sums += d_match * old
+            store(load(d_memory, rows, j) + key * d_match - load(shrink, j) * old, d_memory, rows, j)
+        store_totals(sums - key * (key_shrink / LANES), d_vectors, write_key, rows)
+
+    d_by_usage = _allocation_backward(now, d_sheet, write_gate * allocation_gate, cells, spare)
+    d_write_gates[0] = write_gate * (d_by_usage - d_by_key) * allocation_gate * (1 - allocation_gate)
+    d_write_gates[1] = (allocation_gate * d_by_usage + (1 - allocation_gate) * d_by_key) * write_gate * (1 - write_gate)
+    _usage_backward(before, d_sheet, free_gates, d_free_gates)
+    return logged

@@ -1,0 +1,61 @@
+"""The controller's weights in the kernels' layout. Padding is done in torch, so autograd undoes it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from dnc_src.models.architecture import Architecture
+
+from .buffers import borrow
+from .tiles import LANES, PANEL
+
+
+class Weights(NamedTuple):
+    """Padded, the matrices stored as (panels, inputs, PANEL)."""
+
+    inputs: np.ndarray  # each input row's term in the LSTM's gates, then in the interface
+    gates: np.ndarray
+    interface: np.ndarray
+
+
+def _pad_blocks(matrix: Tensor, dim: int, sizes: list[int]) -> Tensor:
+    """Pad each block along `dim` to whole vectors. Zero weights keep the added units and entries at zero."""
+
+    def pad(block: Tensor) -> Tensor:
+        missing = -block.shape[dim] % LANES
+        return F.pad(block, (0, 0) * (1 - dim) + (0, missing)) if missing else block
+
+    if any(size % LANES for size in sizes[:-1]):
+        return torch.cat([pad(block) for block in matrix.split(sizes, dim)], dim)
+    return pad(matrix)
+
+
+def _pad_features(matrix: Tensor, shape: Architecture) -> Tensor:
+    return _pad_blocks(matrix, 0, [shape.units] + [shape.width] * shape.heads)
+
+
+def padded(inputs: Tensor, gates: Tensor, interface: Tensor, shape: Architecture) -> tuple[Tensor, Tensor, Tensor]:
+    gate_blocks, interface_blocks = [shape.units] * 4, [shape.width] * (shape.heads + 3) + [5 * shape.heads + 3]
+    gates = _pad_blocks(_pad_features(gates, shape), 1, gate_blocks)
+    interface = _pad_blocks(_pad_features(interface, shape), 1, interface_blocks)
+    inputs = F.pad(_pad_blocks(inputs, 1, gate_blocks + interface_blocks), (0, -interface.shape[1] % PANEL))
+    return inputs, gates, interface
+
+
+def real_features(shape: Architecture) -> Tensor:
+    """Where the features lie among the padded ones."""
+    return _pad_features(torch.ones(shape.units + shape.heads * shape.width, 1), shape).nonzero()[:, 0]
+
+
+def to_panels(matrix: Tensor) -> Tensor:
+    return F.pad(matrix, (0, -matrix.shape[1] % PANEL)).unflatten(1, (-1, PANEL)).transpose(0, 1)
+
+
+def aligned(*tensors: Tensor) -> Weights:
+    arrays = borrow(*(tuple(tensor.shape) for tensor in tensors))
+    for array, tensor in zip(arrays, tensors, strict=True):
+        torch.from_numpy(array).copy_(tensor.detach())
+    return Weights(*arrays)

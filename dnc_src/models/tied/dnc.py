@@ -1,0 +1,116 @@
+"""The DNC with its weights tied across labels: the model of the book's figures.
+
+Renaming the nodes changes nothing in a graph task, so every label runs the same small LSTM. `as_dnc` writes out the
+dense network that this equals.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dnc_src.errors import InputError
+from dnc_src.models.architecture import MAX_LABELS, Architecture
+from dnc_src.models.dnc import DNC
+from dnc_src.models.fused.buffers import round_up
+from dnc_src.models.unroll import Unroll
+from dnc_src.tasks.tokens import Tokens
+
+from .per_label import PerLabel
+from .step import LABEL_BLOCK, SHOWN, Layer
+
+_CELLS_PER_GAIN = 10  # a read that is spread over the whole memory is small
+_OUTPUT_GAIN, _TERMINATOR_GAIN = 6.0, 4.0
+_LABELS_PER_SUM = 32  # sums over labels are divided by this
+
+
+class SharedDNC(PerLabel):
+    """Labels meet through their mean, so the weights serve only as many as they were trained with."""
+
+    variants = ("no links",)
+
+    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+        if architecture.labels % LABEL_BLOCK or architecture.width != architecture.labels:
+            raise InputError(f"with tied weights, labels and width must be the same multiple of {LABEL_BLOCK}")
+        super().__init__(architecture, links=not architecture.has("no links"))
+        heads = architecture.heads
+        self.output = nn.Parameter(torch.randn(self.view, 4) * 0.5 / self.view**0.5)  # two labels, two terminators
+        self.gains[2:SHOWN] = self.gains[SHOWN + heads : SHOWN + 2 * heads] = 0  # it sees only what a DNC sees
+        self.gains[SHOWN : SHOWN + heads] = architecture.cells / _CELLS_PER_GAIN
+        self.start_by_storing_edges(1.0)
+
+    def layers(self) -> tuple[Layer, Layer]:
+        shape = self.architecture
+        return (
+            self.as_layer(self.gates_with_forget_bias(), 4 * shape.units, 1.0),
+            self.as_layer(self.interface + self.start_interface, shape.heads + 3, 1.0),
+        )
+
+    @property
+    def terminator_gain(self) -> float:
+        return _TERMINATOR_GAIN / self.architecture.labels
+
+    def output_weights(self) -> tuple[Tensor, Tensor]:
+        """From a label's view to its two scores, and to its terms in the terminator's."""
+        own, terminator = (self.output * self.gains * _OUTPUT_GAIN).chunk(2, 1)
+        return own, terminator * self.terminator_gain
+
+    def advance(self, state: Unroll, tokens: Tokens) -> Tensor:
+        self.check_tokens(tokens)
+        views, (own, terminator) = state.advance(tokens.values, tokens)[:, : self.view], self.output_weights()
+        return torch.cat([terminator.T @ views.sum(2, keepdim=True), own.T @ views[..., : self.architecture.labels]], 2)
+
+    @torch.no_grad()
+    def as_dnc(self) -> DNC:
+        """The dense DNC that computes the same, with `units` LSTM units for every label."""
+        shape, labels = self.architecture, self.architecture.labels
+
+        def for_every_label(weights: Tensor, outputs: int) -> Tensor:
+            return torch.cat([weights[:, :outputs].repeat_interleave(labels, 1), weights[:, outputs:]], 1)
+
+        def dense(layer: Layer) -> tuple[Tensor, Tensor]:
+            shared = for_every_label(layer.shared, layer.own.shape[1])
+            own = torch.kron(layer.own.contiguous(), torch.eye(labels).to(shared))
+            summary = shared[: self.view].repeat_interleave(labels, 0) / labels
+            return F.pad(own, (0, shared.shape[1] - own.shape[1])) + summary, shared[self.view :]
+
+        def named(layer: str, matrix: Tensor) -> dict[str, Tensor]:
+            shown, _, reads, _, hidden = matrix.split(
+                [labels * n for n in (2, 2, shape.heads, shape.heads, shape.units)]
+            )
+            return {f"labels_to_{layer}": shown / labels**0.5, f"features_to_{layer}": torch.cat([hidden, reads])}
+
+        own, terminator = self.output_weights()
+        scores = torch.kron(own.contiguous(), torch.eye(labels).to(own)).unflatten(1, (2, labels))
+        output = torch.cat([terminator.repeat_interleave(labels, 0)[..., None], scores], 2).flatten(1)
+        weights = named("output", output * 4 / labels**0.5)
+        for layer, (matrix, bias) in zip(("gates", "interface"), map(dense, self.layers()), strict=True):
+            weights |= named(layer, matrix) | {f"{layer}_bias": bias}
+        network = DNC(replace(shape, units=shape.units * labels, variant=""))
+        network.load_state_dict(weights)
+        return network
+
+
+class TiedDNC(SharedDNC):
+    """A label that is never shown keeps an all-zero view, so the same weights serve any number of labels."""
+
+    terminator_gain = _TERMINATOR_GAIN / _LABELS_PER_SUM
+
+    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+        super().__init__(architecture, seed)
+        self.most_labels = MAX_LABELS
+
+    def layers(self) -> tuple[Layer, Layer]:
+        units, heads = self.architecture.units, self.architecture.heads
+        candidates, keys_and_write_vector = range(3 * units, 4 * units), [*range(heads + 1), heads + 2]
+        gates, interface = super().layers()
+        return self._label_free(gates, candidates), self._label_free(interface, keys_and_write_vector)
+
+    def _label_free(self, layer: Layer, silent: Sequence[int]) -> Layer:
+        """The summary becomes a sum, and neither it nor a bias reaches the `silent` outputs."""
+        scale = torch.ones_like(layer.shared)
+        scale[: self.view] = round_up(self.architecture.labels, LABEL_BLOCK) / _LABELS_PER_SUM
+        scale[:, list(silent)] = 0
+        return Layer(layer.own, layer.shared * scale)

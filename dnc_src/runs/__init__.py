@@ -1,0 +1,1 @@
+"""Trained models: their store on disk, the jobs that train them, and `Model`."""

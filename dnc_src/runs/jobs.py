@@ -1,0 +1,182 @@
+"""Many runs at once: a process each on this machine, or a Slurm job each. One failure does not stop the others."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from dnc_src.config.registry import BUILT_IN_PROCESSORS
+from dnc_src.config.settings import Settings
+from dnc_src.errors import InputError, RunsFailedError, require_count
+from dnc_src.models.devices import default_device
+from dnc_src.paths import CHECKOUT, build_folder
+from dnc_src.tasks import BUILT_IN_TASKS
+from dnc_src.training.progress import Bar, Progress, Status, Workload
+from dnc_src.training.trainer import Trainer
+
+from .training import OtherCodeError, train_run, using_threads
+
+EXECUTORS = "local", "slurm"
+_WORTH_PROCESSES = 10  # seconds of training; each process takes a few to start
+_OTHER_CODE = "the code on disk behaves otherwise"
+_GPU_BYTES_A_RUN = 12 << 30  # autograd keeps several link matrices for every step of a batch
+
+
+def estimate_seconds(settings: Settings) -> float:
+    """Time to train from scratch on one thread, from timing a few updates on the last lesson."""
+    work = Workload(settings)  # first, since it refuses a budget that is too long
+    with using_threads(1):
+        trainer = Trainer(settings)
+        trainer.progress.lesson = len(trainer.task.lessons)
+        trainer.update()  # loads the kernels
+        start = time.monotonic()
+        while time.monotonic() - start < 0.3 and trainer.progress.update < 5:
+            trainer.update()
+        seconds_per_update = (time.monotonic() - start) / (trainer.progress.update - 1)
+    return seconds_per_update * work.steps_left(Progress()) / work.steps_per_update[-1]
+
+
+def _only_known_here(run: Settings) -> bool:
+    return run.task not in BUILT_IN_TASKS or run.processor not in BUILT_IN_PROCESSORS
+
+
+def train_runs(
+    runs: Sequence[Settings], executor: str = "local", workers: int | None = None, slurm: dict[str, Any] | None = None
+) -> None:
+    """Print an estimate, then train or resume every run. Failures are raised together, at the end."""
+    if executor not in EXECUTORS:
+        raise InputError(f"unknown executor {executor!r}; choose {' or '.join(EXECUTORS)}")
+    if not runs:
+        return
+    if executor == "slurm" and any(map(_only_known_here, runs)):
+        raise InputError("Slurm jobs know only the package's own tasks and processors; train this one locally")
+    kinds = Counter(run.any_seed for run in runs)
+    costs = {kind: estimate_seconds(kind) for kind in kinds}
+    seconds = {run: costs[run.any_seed] for run in runs}
+    torch.cuda.empty_cache()
+    where = "this GPU" if default_device().type == "cuda" else "one core of this machine"
+    for kind, count in kinds.items():
+        cost = f"about {costs[kind] / 60:,.1f} minutes a run from scratch on {where}"
+        print(f"{kind.task}, p={kind.budget}: {count} to train, {cost}", file=sys.stderr)
+    longest_first = sorted(seconds, key=lambda run: -seconds[run])
+    if workers is None:
+        workers = 1 if sum(seconds.values()) < _WORTH_PROCESSES else _default_workers()
+    workers = require_count("workers", workers, 1, 1024)
+    outcomes = _on_slurm(longest_first, slurm or {}) if executor == "slurm" else _locally(longest_first, workers)
+    if failures := [f"{run}: {error}" for run, error in zip(longest_first, outcomes, strict=True) if error]:
+        raise RunsFailedError(f"{len(failures)} of {len(seconds)} runs failed. " + "; ".join(failures))
+
+
+def _default_workers() -> int:
+    if default_device().type != "cuda":
+        return torch.get_num_threads()
+    return max(1, min(torch.get_num_threads(), torch.cuda.mem_get_info(default_device())[0] // _GPU_BYTES_A_RUN))
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
+
+
+def _failure_of(run: Settings, bar: Bar) -> str | None:
+    try:
+        train_run(run, partial(bar.show, run))
+    except (InputError, FloatingPointError, OSError) as error:
+        return str(error)
+    return None
+
+
+def _locally(runs: list[Settings], workers: int) -> list[str | None]:
+    with closing(Bar(runs)) as bar:
+        if len(runs) == 1:
+            train_run(runs[0], partial(bar.show, runs[0]))
+            return [None]
+        if workers == 1 or any(map(_only_known_here, runs)):
+            return [_failure_of(run, bar) for run in runs]
+
+        workers = min(workers, len(runs))
+        environment = os.environ | {
+            "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // workers)),
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")])),
+        }
+        processes: list[subprocess.Popen[str]] = []
+
+        def supervise(run: Settings) -> str | None:
+            command = [sys.executable, "-c", f"from {__name__} import work; work()", run.to_json()]
+            with (
+                tempfile.TemporaryFile("w+") as errors,
+                subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment) as process,
+            ):
+                processes.append(process)
+                for line in process.stdout or ():
+                    bar.show(run, Status(*json.loads(line)))
+                if process.wait() == 0:
+                    return None
+                errors.seek(0)
+                return _last_line(errors.read()) or f"its process ended with status {process.returncode}"
+
+        pool = ThreadPoolExecutor(workers)
+        try:
+            failures = list(pool.map(supervise, runs))
+        finally:  # after an interrupt, nothing may go on training
+            pool.shutdown(wait=False, cancel_futures=True)
+            for process in processes:
+                process.kill()
+        # Code that was changed in this process alone, or on disk alone, can train only here.
+        return [_failure_of(run, bar) if why == _OTHER_CODE else why for run, why in zip(runs, failures, strict=True)]
+
+
+def work() -> None:
+    """A local worker. If its supervisor is killed, the broken pipe ends it too."""
+    try:
+        train_run(Settings.from_json(sys.argv[1]), lambda status: print(json.dumps(status), flush=True))
+    except OtherCodeError:
+        sys.exit(_OTHER_CODE)
+
+
+class ClusterJob:
+    """submitit calls `checkpoint` when a job is pre-empted or out of time, and queues it again."""
+
+    def __call__(self, settings: Settings, build: Path) -> None:
+        os.environ["DNC_BUILD"] = str(build)
+        train_run(settings)
+
+    def checkpoint(self, *arguments: Any) -> Any:
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, *arguments)
+
+
+def _on_slurm(runs: list[Settings], options: dict[str, Any]) -> list[str | None]:
+    try:
+        import submitit
+    except ImportError:
+        raise InputError("Slurm needs the package submitit: pip install submitit") from None
+    try:
+        executor = submitit.SlurmExecutor(build_folder() / "slurm", max_num_timeout=1000)
+    except RuntimeError as error:
+        raise InputError(f"Slurm is not available here: {error}") from None
+    on_gpu = {"gpus_per_node": 1} if default_device().type == "cuda" else {}
+    memory = {} if any(name.startswith("mem") for name in options) else {"mem": "8G"}  # Slurm takes only one kind
+    try:
+        executor.update_parameters(**{"job_name": "dnc", "time": 240, "cpus_per_task": 1} | memory | on_gpu | options)
+    except ValueError as error:
+        raise InputError(f"bad Slurm option: {str(error).splitlines()[0]}") from None
+    jobs = [executor.submit(ClusterJob(), run, build_folder()) for run in runs]
+    print(f"Waiting for Slurm jobs {', '.join(job.job_id for job in jobs)}", file=sys.stderr)
+    try:
+        return [f"job {job.job_id} failed; see {job.paths.stderr}" if job.exception() else None for job in jobs]
+    except KeyboardInterrupt:  # left running, they would hold their runs' locks against the next attempt
+        for job in jobs:
+            job.cancel(check=False)
+        raise

@@ -1,0 +1,1 @@
+"""The curriculum trainer, its optimisers and its progress bar."""
