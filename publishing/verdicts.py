@@ -6,12 +6,23 @@ import nbformat
 import pandas as pd
 
 from dnc_src.findings import Claim, Ledger
-from dnc_src.findings.claims import holm
+from dnc_src.findings.claims import DECIDED, holm
 
+# The primary claims that set p=n against p=10 on Shortest Path, and where each does.
+_LEADS = {
+    "1a-lead": "from 90 to 150 edges",
+    "1a-near": "at 90 and 110 edges",
+    "6a-lead": "from 90 to 150 edges with twice the memory",
+}
 _ANSWERS = {
-    "reproduced": "**In our models, yes.** Planning for p=n steps generalises better than planning for 10",
-    "not reproduced": "**In our models, no.** Planning for p=n steps generalises worse than planning for 10",
-    "inconclusive": "**Our seeds cannot tell** whether planning for p=n steps generalises better than planning for 10",
+    (
+        "reproduced",
+    ): "**In our models, yes.** Those trained with p=n planning steps generalise better than those with 10.",
+    (
+        "not reproduced",
+    ): "**In our models, no.** Those trained with p=n planning steps generalise worse than those with 10.",
+    DECIDED: "**It depends.** Models trained with p=n planning steps lead those with 10 in one test, and trail in another.",
+    (): "**These models cannot tell** whether p=n planning steps generalise better than 10.",
 }
 
 
@@ -44,13 +55,13 @@ def tally(claims: list[Claim]) -> str:
 
 
 def answer(claims: list[Claim]) -> str:
-    """The central claim's verdict in words, and the table of the primary claims."""
-    (central,) = (claim for claim in claims if claim.id == "1a-lead")
-    sentence = f"The central claim is not testable in this build: {central.obstacle}."
-    if central.estimate and not central.obstacle:
-        lead, low, high = (100 * share for share in (central.estimate.value, *central.interval))
-        sentence = (
-            f"{_ANSWERS[central.verdict]}. On graphs of up to twice the training size, its lead is {lead:+.1f} points "
-            f"({low:+.1f} to {high:+.1f}), over {central.estimate.seeds} trained models of each kind."
-        )
+    """The verdicts on p=n against p=10 in words, and the table of the primary claims."""
+    leads = [claim for claim in claims if claim.id in _LEADS]
+    sentence = _ANSWERS[tuple(verdict for verdict in DECIDED if any(each.verdict == verdict for each in leads))]
+    if found := [
+        f"{100 * each.estimate.value:+.0f} points ({100 * each.interval[0]:+.0f} to {100 * each.interval[1]:+.0f}) {_LEADS[each.id]}"
+        for each in leads
+        if each.estimate and not each.obstacle
+    ]:
+        sentence += f" Trained on graphs of up to 75 edges, p=n has a lead in accuracy of {', and '.join(found)}."
     return f"{sentence}\n\n{Ledger(*(claim for claim in claims if claim.primary)).markdown().replace(' (primary)', '')}"

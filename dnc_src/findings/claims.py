@@ -11,7 +11,7 @@ import pandas as pd
 from .markdown import markdown, percent
 from .statistics import FEWEST_SEEDS, Estimate
 
-PRIMARY_CLAIMS = 8  # as in book/plan.md
+PRIMARY_CLAIMS = 9  # as in book/plan.md
 DECIDED = "reproduced", "not reproduced"
 _ERROR_RATE = 0.05
 

@@ -12,9 +12,11 @@ import pytest
 
 import dnc_src as dnc
 from dnc_src.evaluation import measurements
+from dnc_src.findings import Claim
+from dnc_src.findings.statistics import Estimate
 from dnc_src.models.scoring import Scores
 from dnc_src.paths import CHECKOUT
-from publishing import afresh, book, ship
+from publishing import afresh, book, ship, verdicts
 from publishing.notebooks import distribute
 
 STEPS = np.full(3, 10)
@@ -100,3 +102,14 @@ def test_shipping_copies_what_was_measured_and_drops_the_rest(tmp_path, build, m
     monkeypatch.setattr(measurements, "shipped", measurements.shipped.__wrapped__)
     monkeypatch.setattr("dnc_src.evaluation.accuracy.score", None)
     assert dnc.evaluate(model, 20, episodes=9).equals(measured)
+
+
+@pytest.mark.parametrize(
+    ("leads", "words"),
+    [((0.2, 0.01), "yes"), ((0.01, -0.2), "no."), ((0.2, -0.2), "depends"), ((0.01, 0.01), "cannot tell")],
+)
+def test_the_answer_follows_the_verdicts(leads, words):
+    estimates = (Estimate(lead, 0.02, 40, 48) for lead in leads)
+    claims = [Claim(name, "", "", "", next(estimates), above=0, primary=True) for name in ("1a-lead", "6a-lead")]
+    sentence = verdicts.answer(claims).splitlines()[0]
+    assert words in sentence and f"{100 * leads[1]:+.0f} points" in sentence

@@ -83,7 +83,7 @@ def test_a_verdict_that_flips_with_the_threshold_or_the_measure_is_inconclusive(
     )
 
 
-@pytest.mark.parametrize(("clear", "expected"), [(0, "inconclusive"), (5, "inconclusive"), (6, "reproduced")])
+@pytest.mark.parametrize(("clear", "expected"), [(0, "inconclusive"), (6, "inconclusive"), (7, "reproduced")])
 def test_holm_judges_a_claim_more_mildly_as_others_are_decided(clear, expected):
     """The last claim has p = 0.02, which passes 0.05 / 2 and not 0.05 / 3."""
     marginal = claim(Estimate(2.326, 1, 10**6, 48), above=0, primary=True)
