@@ -15,13 +15,9 @@ _LEADS = {
     "6a-lead": "from 90 to 150 edges with twice the memory",
 }
 _ANSWERS = {
-    (
-        "reproduced",
-    ): "**In our models, yes.** Those trained with p=n planning steps generalise better than those with 10.",
-    (
-        "not reproduced",
-    ): "**In our models, no.** Those trained with p=n planning steps generalise worse than those with 10.",
-    DECIDED: "**It depends.** Models trained with p=n planning steps lead those with 10 in one test, and trail in another.",
+    ("reproduced",): "**In our models, yes.** Training with p=n planning steps generalises better than with 10.",
+    ("not reproduced",): "**In our models, no.** Training with p=n planning steps generalises worse than with 10.",
+    DECIDED: "**It depends.** Training with p=n planning steps does better than with 10 in one test, and worse in one.",
     (): "**These models cannot tell** whether p=n planning steps generalise better than 10.",
 }
 
@@ -58,10 +54,12 @@ def answer(claims: list[Claim]) -> str:
     """The verdicts on p=n against p=10 in words, and the table of the primary claims."""
     leads = [claim for claim in claims if claim.id in _LEADS]
     sentence = _ANSWERS[tuple(verdict for verdict in DECIDED if any(each.verdict == verdict for each in leads))]
-    if found := [
-        f"{100 * each.estimate.value:+.0f} points ({100 * each.interval[0]:+.0f} to {100 * each.interval[1]:+.0f}) {_LEADS[each.id]}"
+    found = [
+        "{:+.0f} points ({:+.0f} to {:+.0f}) ".format(*(100 * x for x in (each.estimate.value, *each.interval)))
+        + _LEADS[each.id]
         for each in leads
         if each.estimate and not each.obstacle
-    ]:
-        sentence += f" Trained on graphs of up to 75 edges, p=n has a lead in accuracy of {', and '.join(found)}."
+    ]
+    if found:
+        sentence += f" After training on up to 75 edges, the lead of p=n in accuracy is {', and '.join(found)}."
     return f"{sentence}\n\n{Ledger(*(claim for claim in claims if claim.primary)).markdown().replace(' (primary)', '')}"

@@ -44,7 +44,7 @@ def test_the_cache_is_keyed_by_the_cpu_and_by_imported_constants(monkeypatch):
 def test_ctrl_c_during_sampling_is_an_interrupt_and_no_crash():
     done = python(
         """
-        import os, signal, threading, numpy as np
+        import signal, numpy as np
         from dnc_src.tasks import get_task
 
         task = get_task("shortest_path")
@@ -54,14 +54,16 @@ def test_ctrl_c_during_sampling_is_an_interrupt_and_no_crash():
 
         sample()
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGINT))
+        interrupts = 0
         for attempt in range(200):
             try:
-                threading.Timer(0.001, os.kill, [os.getpid(), signal.SIGINT]).start()
-                while True:
+                signal.setitimer(signal.ITIMER_REAL, 0.001)
+                for _ in range(10_000):
                     sample()
             except KeyboardInterrupt:
-                pass
-        print("survived")
+                interrupts += 1
+        print("survived" if interrupts > 190 else interrupts)
         """
     )
     assert (done.returncode, done.stdout) == (0, "survived\n"), done.stderr

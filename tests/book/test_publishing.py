@@ -17,7 +17,7 @@ from dnc_src.findings.statistics import Estimate
 from dnc_src.models.scoring import Scores
 from dnc_src.paths import CHECKOUT
 from publishing import afresh, book, ship, verdicts
-from publishing.notebooks import distribute
+from publishing.notebooks import NOTEBOOKS, distribute
 
 STEPS = np.full(3, 10)
 
@@ -55,7 +55,10 @@ def test_measuring_afresh_resumes_only_a_recent_interrupt_of_the_same_code(failu
 
 def test_an_equals_sign_in_a_default_hides_no_parameter(tmp_path):
     cell = nbformat.v4.new_code_cell('budgets = "p=10, p=n"  # p = n is linear', metadata={"tags": ["parameters"]})
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), path := tmp_path / "own.ipynb")
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[cell], metadata=nbformat.read(NOTEBOOKS[0], 4).metadata),
+        path := tmp_path / "own.ipynb",
+    )
     assert distribute([path], {"budgets": "2*n"}) == {path: {"budgets": "2*n"}}
 
 
