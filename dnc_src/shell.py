@@ -23,8 +23,8 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             values[name] = ast.literal_eval(_Words().visit(ast.parse(text, mode="eval")))
         except SyntaxError, ValueError:
             values[name] = text
-        if isinstance(values[name], tuple):  # a list of budgets, such as 10,25
-            values[name] = list(values[name])
+        if isinstance(values[name], tuple):  # budgets such as 10,25 stay as they were typed
+            values[name] = text
     return values
 
 

@@ -21,9 +21,9 @@ def _sources() -> str:
 
 
 @contextmanager
-def measuring_afresh() -> Iterator[None]:
-    """Pass over earlier measurements, except those of a recent attempt with the same code that was interrupted."""
-    marker, since, sources = build_folder() / "measuring-since", time.time(), _sources()
+def measuring_afresh(build: str = "") -> Iterator[None]:
+    """Pass over earlier measurements, except those of a recent, interrupted attempt at this build with this code."""
+    marker, since, sources = build_folder() / "measuring-since", time.time(), _sources() + build
     with suppress(FileNotFoundError, ValueError):
         began, code = json.loads(marker.read_bytes())
         if code == sources and 0 <= since - began < RESUMABLE_SECONDS:

@@ -119,7 +119,7 @@ def main(arguments: list[str] | None = None) -> None:
     with without_traceback():
         parameters = parameters_of(options)
         shares = distribute(NOTEBOOKS, parameters)
-        with measuring_afresh() if options.afresh else nullcontext():
+        with measuring_afresh(repr(parameters)) if options.afresh else nullcontext():
             run_notebooks(shares, estimate=options.afresh and parameters == {"profile": "published"})
         write_verdicts(parameters)
         index = render()

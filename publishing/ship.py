@@ -49,7 +49,7 @@ def copy_runs(names: set[str], data: Path) -> None:
     for name in names:
         if source(name).parent == own:
             shutil.copytree(own / name, shipped / name, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
-    for folder in shipped.iterdir():
+    for folder in shipped.glob("*/"):
         if folder.name not in names:
             shutil.rmtree(folder)
 

@@ -5,14 +5,15 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 
+from dnc_src import InputError
 from dnc_src.findings import Claim, Ledger
 from dnc_src.findings.claims import DECIDED, holm
 
 # The primary claims that set p=n against p=10 on Shortest Path, and where each does.
 _LEADS = {
-    "1a-lead": "from 90 to 150 edges",
-    "1a-near": "at 90 and 110 edges",
-    "6a-lead": "from 90 to 150 edges with twice the memory",
+    "1a-lead": "on up to 150 edges",
+    "1a-near": "on up to 110 edges",
+    "6a-lead": "on up to 150 edges with twice the memory",
 }
 _ANSWERS = {
     ("reproduced",): "**In our models, yes.** Training with p=n planning steps generalises better than with 10.",
@@ -32,6 +33,9 @@ def gather(notebooks: list[Path]) -> tuple[list[Claim], pd.DataFrame]:
         for output in cell.get("outputs", [])
         if "claims" in output.get("metadata", {})
     ]
+    names = [claim.id for *_, claims in shown for claim in claims]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"two claims have the id {repeated[0]!r}; give one of them another")
     corrected = {claim.id: claim for claim in holm(claim for *_, claims in shown for claim in claims)}
     for path, output, claims in shown:
         output.data["text/markdown"] = Ledger(*(corrected[claim.id] for claim in claims)).markdown()
@@ -61,5 +65,5 @@ def answer(claims: list[Claim]) -> str:
         if each.estimate and not each.obstacle
     ]
     if found:
-        sentence += f" After training on up to 75 edges, the lead of p=n in accuracy is {', and '.join(found)}."
+        sentence += f" Beyond the 75 edges of training, the lead of p=n in accuracy is {', and '.join(found)}."
     return f"{sentence}\n\n{Ledger(*(claim for claim in claims if claim.primary)).markdown().replace(' (primary)', '')}"

@@ -19,7 +19,7 @@ from dnc_src.shell import parse_assignments
         ("1e-3", 0.001),
         ("[[1, 1.0], [2, null]]", [[1, 1.0], [2, None]]),
         ('{"a": true}', {"a": True}),
-        ("10,25", [10, 25]),
+        ("10,25", "10,25"),
         ("n**2", "n**2"),
         ("no links", "no links"),
         ("10:00:00", "10:00:00"),

@@ -70,14 +70,18 @@ def dense_dnc(wanted: Request) -> Settings:
     return dense(replace(wanted, processor="dnc"))
 
 
+def tied(wanted: Request) -> Settings:
+    """A DNC whose weights are tied across labels."""
+    labels = wanted.changes.get("labels", max(32, 16 * math.ceil(get_task(wanted.task).most_nodes / 16)))
+    cells = _TIED_CELLS.get(wanted.profile, 200)
+    shape = Architecture(labels, cells, width=labels, heads=2, units=4, forget_bias=2, write_bias=-6)
+    updates = 50 if wanted.budget == "n**2" else 400 if wanted.profile == "quick" else 600  # the paper cuts n**2 short
+    return wanted.settings(shape, replace(TIED, check_episodes=64, planning_ramp=15, final_updates=updates))
+
+
 def dnc(wanted: Request) -> Settings:
     """The model of the book's figures."""
-    if wanted.profile not in _TIED_CELLS:
-        return dense_dnc(wanted)
-    labels = max(32, 16 * math.ceil(get_task(wanted.task).most_nodes / 16))
-    shape = Architecture(labels, _TIED_CELLS[wanted.profile], labels, heads=2, units=4, forget_bias=2, write_bias=-6)
-    updates = 50 if wanted.budget == "n**2" else 400 if wanted.profile == "quick" else 600  # the paper cuts n**2 short
-    return wanted.settings(shape, replace(TIED, check_episodes=64, planning_ramp=15, final_updates=updates), "tied_dnc")
+    return tied(replace(wanted, processor="tied_dnc")) if wanted.profile in _TIED_CELLS else dense_dnc(wanted)
 
 
 def dnc_for_cuts(wanted: Request) -> Settings:
@@ -107,6 +111,6 @@ def dnc_for_cuts(wanted: Request) -> Settings:
 
 
 # The budgets that the book trains, and the seeds of each.
-PATH_SEEDS = {"10": 48, "n": 48, "25": 5, "75": 5, "200": 5, "n**2": 1}
+PATH_SEEDS = {"10": 48, "n": 48, "25": 5, "75": 5, "200": 5, "n**2": 2}
 PATH_SEEDS |= dict.fromkeys(["45", "randint(20,75)", "n+randint(0,50)"], 2)
 CUT_SEEDS = dict.fromkeys(["10", "n", "75", "200"], 1)

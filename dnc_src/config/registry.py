@@ -34,7 +34,8 @@ SETUPS: dict[tuple[str, str | None], Setup] = {
     ("dnc", "shortest_path"): Setup(recipes.dnc, recipes.PATH_SEEDS),
     ("dnc", "mincut"): Setup(recipes.dnc_for_cuts, recipes.CUT_SEEDS),
     ("dnc", None): Setup(recipes.dnc),
-    ("tied_dnc", None): Setup(recipes.dnc),
+    ("tied_dnc", None): Setup(recipes.tied),
+    ("shared_dnc", None): Setup(recipes.tied),
     ("dense_dnc", None): Setup(recipes.dense_dnc),
 }
 BUILT_IN_PROCESSORS: set[str] = set()

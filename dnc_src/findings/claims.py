@@ -29,12 +29,12 @@ class Claim:
     below: float = math.inf
     slack: float = 0.0  # a verdict must also hold with the thresholds moved this far
     primary: bool = False
-    rivals: int = PRIMARY_CLAIMS  # the primary claims that are open, this one included, when it is judged
+    holm_divisor: int = PRIMARY_CLAIMS  # the primary claims that are open, this one included, when it is judged
     fragile: bool = False  # whether another reasonable way to measure it gives another verdict
 
     @property
     def interval(self) -> tuple[float, float]:
-        level = 1 - _ERROR_RATE / (self.rivals if self.primary else 1)
+        level = 1 - _ERROR_RATE / (self.holm_divisor if self.primary else 1)
         return self.estimate.interval(level) if self.estimate else (math.nan, math.nan)
 
     @property
@@ -55,17 +55,17 @@ class Claim:
         missed = high < self.above - self.slack or self.below + self.slack < low
         return "inconclusive" if self.fragile or not (met or missed) else DECIDED[missed]
 
-    def also_by(self, others: Iterable[Estimate | None]) -> Claim:
+    def if_agreeing_with(self, others: Iterable[Estimate | None]) -> Claim:
         """Inconclusive unless these other ways to measure it agree."""
         return replace(self, fragile=any(replace(self, estimate=each).verdict != self.verdict for each in others))
 
 
 def holm(claims: Iterable[Claim]) -> list[Claim]:
     """Each primary claim that is decided lets the others be judged with a narrower interval."""
-    claims, rivals = list(claims), PRIMARY_CLAIMS
-    while (left := PRIMARY_CLAIMS - sum(each.primary and each.verdict in DECIDED for each in claims)) < rivals:
-        rivals = max(1, left)
-        claims = [each if each.verdict in DECIDED else replace(each, rivals=rivals) for each in claims]
+    claims, holm_divisor = list(claims), PRIMARY_CLAIMS
+    while (left := PRIMARY_CLAIMS - sum(each.primary and each.verdict in DECIDED for each in claims)) < holm_divisor:
+        holm_divisor = max(1, left)
+        claims = [each if each.verdict in DECIDED else replace(each, holm_divisor=holm_divisor) for each in claims]
         if not left:
             break
     return claims
@@ -113,6 +113,9 @@ class Ledger:
             for row in self.table.itertuples()
         ]
         return markdown(pd.DataFrame(rows))
+
+    def __str__(self) -> str:
+        return self.markdown()
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, str]]:
         gathered = {"claims": json.dumps(list(map(asdict, self.claims)))} if self.the_papers else {}

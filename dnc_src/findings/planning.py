@@ -27,11 +27,12 @@ def failure_cases(planning: pd.DataFrame) -> pd.Series:
     On the first size beyond training, from 2n steps on, such a model has under half of the accuracy that it has at
     75 edges and 75 steps.
     """
-    largest = planning.edges.max()
-    trained, beyond = min(TRAINING_EDGES, largest), min([*planning.edges[planning.edges > TRAINING_EDGES], largest])
+    sizes, steps = planning.edges, planning.p.dropna()  # a sweep that lacks these sizes or steps gives its nearest
+    trained = max(sizes[sizes <= TRAINING_EDGES], default=sizes.min())
+    beyond = min(sizes[sizes > TRAINING_EDGES], default=sizes.max())
 
     def accuracy(chosen: pd.Series) -> pd.Series:
         return planning.accuracy.where(chosen).groupby([planning.trained_budget, planning.seed]).mean()
 
-    before = accuracy((planning.edges == trained) & (planning.p == TRAINING_EDGES))
-    return accuracy((planning.edges == beyond) & (planning.p >= 2 * beyond)) < before / 2
+    before = accuracy((planning.edges == trained) & (planning.p == min(steps, key=lambda p: abs(p - trained))))
+    return accuracy((planning.edges == beyond) & (planning.p >= min(2 * beyond, steps.max()))) < before / 2

@@ -21,7 +21,8 @@ def beats_baselines(models: pd.DataFrame, table: pd.DataFrame) -> bool:
         each.accuracy.mean() + (each.high - each.accuracy).mean() / len(each) ** 0.5
         for _, each in rules.groupby("baseline")
     ]
-    return not models.empty and statistics.point(models)[1] > max(bars, default=0)
+    low = statistics.point(models)[1] if models.seed.nunique() > 1 else models.low.mean()
+    return bool(low > max(bars, default=0))
 
 
 def beyond_training(sizes: pd.DataFrame) -> pd.DataFrame:
@@ -29,7 +30,7 @@ def beyond_training(sizes: pd.DataFrame) -> pd.DataFrame:
     return sizes[sizes.edges.between(TRAINING_EDGES + 1, 2 * TRAINING_EDGES)]
 
 
-def of(table: pd.DataFrame, budget: str | int) -> pd.DataFrame:
+def trained_with(table: pd.DataFrame, budget: str | int) -> pd.DataFrame:
     """The rows of the models that were trained with this budget."""
     return table[table.trained_budget == Budget.parse(budget).text]
 
@@ -44,12 +45,15 @@ class Findings:
         self.study, self.cells = study, study.architecture.cells
 
     def checked(self, estimate: Estimate | None, table: pd.DataFrame, *arms: pd.DataFrame) -> Estimate | None:
-        """`arms` are the rows of `table` that the estimate is about. All must have learned, and one must work there."""
+        """Mark an estimate as untestable unless all its budgets beat the baselines in training, and one does here.
+
+        `arms` are the rows of `table` that it compares.
+        """
         if estimate is None:
             return None
         lesson = self.study.qualification
         for budget in sorted({*arm.trained_budget for arm in arms}):
-            if self.study.profile.name == "smoke" or not beats_baselines(of(lesson, budget), lesson):
+            if self.study.profile.name == "smoke" or not beats_baselines(trained_with(lesson, budget), lesson):
                 return replace(estimate, obstacle=f"p={budget} does not beat the baselines in training")
         if not any(beats_baselines(arm, table) for arm in arms):
             return replace(estimate, obstacle="no model beats the baselines at these sizes")
@@ -60,47 +64,49 @@ class Findings:
         if estimate is None:
             return None
         sizes = self.study.only(lambda run: run.budget == budget).sizes(sorted(set(edges)))
-        return self.checked(estimate, sizes, of(sizes, budget))
+        return self.checked(estimate, sizes, trained_with(sizes, budget))
 
     def accuracy(self, table: pd.DataFrame, budget: str) -> Estimate | None:
-        return self.checked(statistics.mean_accuracy(of(table, budget)), table, of(table, budget))
+        return self.checked(statistics.mean_accuracy(trained_with(table, budget)), table, trained_with(table, budget))
 
     def lead(self, sizes: pd.DataFrame, ahead: str, behind: str) -> Estimate | None:
         """The difference in mean accuracy, over the sizes beyond training."""
-        arms = [of(beyond_training(sizes), budget) for budget in (ahead, behind)]
+        arms = [trained_with(beyond_training(sizes), budget) for budget in (ahead, behind)]
         return self.checked(statistics.lead(*arms), sizes, *arms)
 
     def loss(self, before: pd.DataFrame, after: pd.DataFrame, budget: str) -> Estimate | None:
         """The fall in mean accuracy, from 25 edges to twice the training size."""
-        old, new = (of(table[table.edges.between(25, 2 * TRAINING_EDGES)], budget) for table in (before, after))
+        old, new = (
+            trained_with(table[table.edges.between(25, 2 * TRAINING_EDGES)], budget) for table in (before, after)
+        )
         return self.checked(statistics.change(new, old), before, old, new)
 
     def share_kept(self, planning: pd.DataFrame, budget: str, at: int, beyond: int) -> Estimate | None:
         """At 75 edges: the mean accuracy from `beyond` steps on, over that with `at` steps."""
-        rows = of(planning[planning.edges == TRAINING_EDGES], budget)
+        rows = trained_with(planning[planning.edges == TRAINING_EDGES], budget)
         return self.checked(
             statistics.share_kept(rows[rows.p == at], rows[rows.p >= beyond]), planning, rows[rows.p == at]
         )
 
-    def tolerance(self, planning: pd.DataFrame, budget: str) -> Estimate | None:
+    def accuracy_over_steps(self, planning: pd.DataFrame, budget: str) -> Estimate | None:
         """At 75 edges: the mean accuracy over p = 20, 40, ... 300."""
         rows = planning[(planning.edges == TRAINING_EDGES) & (planning.p % 20 == 0) & (planning.p > 0)]
-        return self._checked_at(statistics.mean_accuracy(of(rows, budget)), budget, [TRAINING_EDGES])
+        return self._checked_at(statistics.mean_accuracy(trained_with(rows, budget)), budget, [TRAINING_EDGES])
 
     def needed_share(self, needed: pd.DataFrame, budget: str) -> Estimate | None:
         """p*(n) / n, averaged over the sizes from 75 to 110 edges at which a seed's p* is defined."""
-        rows = of(needed[needed.edges.between(TRAINING_EDGES, 110)], budget).dropna(subset="needed")
-        shares = (rows.needed / rows.edges).groupby(rows.seed).mean()
+        rows = trained_with(needed[needed.edges.between(TRAINING_EDGES, 110)], budget)
+        shares = (rows.needed / rows.edges).groupby(rows.seed).mean().dropna()
         return self._checked_at(statistics.mean(shares, 1 / TRAINING_EDGES, least=0), budget, rows.edges)
 
     def growth(self, table: pd.DataFrame, column: str, budget: str) -> Estimate | None:
         """The slope of a column against the edges, up to twice the training size."""
-        rows = of(table[table.edges <= 2 * TRAINING_EDGES], budget)
+        rows = trained_with(table[table.edges <= 2 * TRAINING_EDGES], budget)
         return self._checked_at(statistics.slope(rows, column), budget, rows.edges)
 
     def share_of_cells(self, used: pd.DataFrame, budget: str) -> Estimate | None:
         """Up to 75 edges: the share of the memory that is used in planning."""
-        rows = of(used[used.edges <= TRAINING_EDGES], budget)
+        rows = trained_with(used[used.edges <= TRAINING_EDGES], budget)
         shares = rows.groupby("seed").cells_used.mean() / self.cells
         return self._checked_at(statistics.mean(shares, 1 / self.cells, 0, 1), budget, rows.edges)
 
@@ -110,13 +116,15 @@ class Findings:
         return memories[chosen | memories.baseline.notna()]
 
     def gain(self, memories: pd.DataFrame, budget: str, over: int = 1) -> Estimate | None:
-        """Of twice the cells at t = 0.85 over `over` times the cells at t = 1, on sizes that fit only the first."""
+        """The accuracy gained by twice the cells at t = 0.85, against `over` times at t = 1, where only twice fit."""
         rows = memories[memories.edges.between(self.cells, 2 * self.cells - 1)]
-        arms = of(self.extended(rows, over, 1.0), budget), of(self.extended(rows, 2, 0.85), budget)
+        arms = trained_with(self.extended(rows, over, 1.0), budget), trained_with(self.extended(rows, 2, 0.85), budget)
         return self.checked(statistics.change(*arms), memories, *arms)
 
     def cost_ratio(self, dearer: str, cheaper: str) -> Estimate | None:
         """The ratio of two budgets' sequence steps in training."""
         ends, lesson = self.study.logs().query("event == 'finished'"), self.study.qualification
-        costs = (statistics.mean(of(ends, budget).sequence_steps, 1) for budget in (dearer, cheaper))
-        return self.checked(statistics.ratio(*costs), lesson, of(lesson, dearer), of(lesson, cheaper))
+        costs = (statistics.mean(trained_with(ends, budget).sequence_steps, 1) for budget in (dearer, cheaper))
+        return self.checked(
+            statistics.ratio(*costs), lesson, trained_with(lesson, dearer), trained_with(lesson, cheaper)
+        )

@@ -61,7 +61,7 @@ def difference(first: Estimate | None, second: Estimate | None) -> Estimate | No
 
 
 def ratio(first: Estimate | None, second: Estimate | None) -> Estimate | None:
-    """Of positive quantities."""
+    """The ratio of two independent positive estimates, by the delta method."""
     if first is None or second is None:
         return None
     value = first.value / second.value

@@ -23,7 +23,7 @@ from .unroll import Unroll
 BACKENDS = "fused", "plain", "compiled"
 _TOLERANCE = 1e-4  # of the largest entry
 _TRIALS = 6  # some random weights magnify rounding, while an edit shows with all
-_TRIAL_PHASES, _TRIAL_CELLS = np.repeat(PHASES, [4, 1, 6, 2]), 5
+_TRIAL_PHASES, _TRIAL_CELLS = np.repeat(PHASES, [4, 1, 6, 2]), 200
 _agreements: dict[Hashable, bool] = {}
 
 
@@ -115,7 +115,7 @@ class MemoryNetwork(Processor):
 
             state = unroll(self.controller().with_matrices(random), 2, _TRIAL_CELLS, 0.8, option)
             features = state.advance(self.rows_of(tokens), tokens)
-            weightings = state.weightings()
+            weightings = [each.sort().values for each in state.weightings()]  # rounding orders cells that tie
             gradients = torch.autograd.grad(features.sin().sum(), matrices) if features.requires_grad else ()
             return [each.detach() for each in (features, *weightings, *gradients)]
 

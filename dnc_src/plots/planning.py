@@ -28,7 +28,7 @@ def accuracy_by_planning(study: Study, planning: pd.DataFrame, name: str) -> Plo
 
 
 def needed_by_size(study: Study, needed: pd.DataFrame, name: str) -> Plot:
-    """From `findings.planning.needed_steps`."""
+    """The steps that models need against graph size, from `findings.planning.needed_steps`."""
     figure, (axes,) = frame.panels(study, ["the planning steps that the models need"], EDGES, needed, "p*(n)")
     frame.draw_models(axes, study, needed, "edges", "needed")
     axes.set(xlim=(0, 1.05 * needed.edges.max()), ylim=(0, max(axes.get_ylim()[1], 30)))
@@ -38,7 +38,7 @@ def needed_by_size(study: Study, needed: pd.DataFrame, name: str) -> Plot:
 
 
 def cells_by_size(study: Study, used: pd.DataFrame, name: str) -> Plot:
-    """From `memory_use.cells_used`, for one threshold."""
+    """The cells that models use against graph size, from `findings.memory_use.cells_used` for one threshold."""
     kinds, threshold = used.kind.unique(), used.threshold.iloc[0]
     titles = [f"cells {kind} in planning, with weight above {threshold:g}" for kind in kinds]
     figure, column = frame.panels(study, titles, EDGES, used, "cells")

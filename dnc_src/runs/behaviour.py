@@ -113,6 +113,6 @@ def edited_parts(settings: Settings) -> dict[str, str]:
 
 
 def stamped(settings: Settings) -> Settings:
-    """The same run, as the present code would train it."""
+    """The settings with a fingerprint of any code that is edited or the user's own, which renames the run."""
     edited, start = edited_parts(settings), settings.start and stamped(settings.start)
     return replace(settings, fingerprint=_hash(edited) if edited else "", start=start)

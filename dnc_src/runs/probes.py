@@ -39,11 +39,9 @@ class FixedPaths(ShortestPath):
     lessons = LESSONS[:1] * 3
 
     def sample(self, *arguments: Any, **options: Any) -> list[Problem]:
-        edges = np.array([[1, 2], [2, 3], [3, 4], [2, 5]])
-        return [Problem(edges[: end + 1], np.array([1, end + 1]), edges[:end], 5) for end in (1, 2, 3)]
-
-    def sizes(self, labels: int) -> range:
-        return range(0)
+        edges = np.array([[1, 2], [2, 3], [3, 4], [2, 5], [1, 5], [4, 5], [3, 5]] * 2)  # more than there are cells
+        sizes = [(14, 1), (3, 2), (4, 3)]
+        return [Problem(edges[:shown], np.array([1, length + 1]), edges[:length], 20) for shown, length in sizes]
 
     def is_correct(self, problem: Problem, answer: Sequence[Edge]) -> bool:
         return np.array_equal(answer, problem.answer[: len(answer)])
@@ -78,7 +76,7 @@ def precision(dtype: torch.dtype) -> Iterator[None]:
         torch.set_default_dtype(previous)
 
 
-def _mixed(*tensors: Tensor | None) -> float:
+def _weighted_sum(*tensors: Tensor | None) -> float:
     """One number that every entry moves."""
     entries = torch.cat([each.detach().flatten() for each in tensors if each is not None]).double()
     return float(entries @ torch.arange(len(entries)).double().add(1).sin())
@@ -103,13 +101,13 @@ def verdicts(task: Task) -> list[Any]:
         answers = [right, right[::-1], [edge[::-1] for edge in right], right[1:], right[:-1], right[:1] * len(right)]
         answers += [[*right[:i], edge, *right[i + 1 :]] for i in {0, len(right) - 1} for edge in shown[:3]]
         detours = [[(a, node), (node, b), *right[2:]] for (a, _), (_, b) in pairwise(right[:2]) for node in range(1, 5)]
-        with suppress(InputError, NotImplementedError):  # it may be another right answer
+        with suppress(Exception):  # it may be another right answer, but a task needs it only for `solve`
             results.append(task.is_correct(problem, task.exact_answer(nx.Graph(shown), tuple(problem.query.tolist()))))
         results += [(task.is_correct(problem, each), *task.credit(problem, each)) for each in answers + detours]
     return [float(value) for result in results for value in np.ravel(result)]
 
 
-def _shaken(processor: str, architecture: Architecture) -> Processor:
+def _with_noisy_weights(processor: str, architecture: Architecture) -> Processor:
     """Start values plus noise, since at the start many gates are shut and would hide an edit behind them."""
     network, rng = new_network(processor, architecture), np.random.default_rng(0)
     if isinstance(network, MemoryNetwork):
@@ -129,22 +127,27 @@ def _episodes(network: Processor, task: Task) -> list[Problem]:
 
 def learning(processor: str, architecture: Architecture, task: Task) -> list[float]:
     """A model's losses and their gradients."""
-    network, rng = _shaken(processor, architecture), np.random.default_rng(0)
+    network, rng = _with_noisy_weights(processor, architecture), np.random.default_rng(0)
     problems, losses = _episodes(network, task), []
     if not isinstance(network, StepSupervised):
         planning = 5 - 2 * np.arange(len(problems))
         losses += [answer_loss(network, problems, planning, ordered, 0.5, rng) for ordered in (True, False)]
+        with suppress(InputError):  # most models take no progressive loss
+            losses.append(answer_loss(network, problems, planning, True, 1.0, rng, progressive=True))
     if isinstance(network, LearnsBudget):
         losses.append(network.own_loss(problems[:1], task, rng)[0])
     torch.stack(losses).sum().backward()
-    return [*map(_mixed, losses), _mixed(*(weights.grad for _, weights in sorted(network.named_parameters())))]
+    return [
+        *map(_weighted_sum, losses),
+        _weighted_sum(*(weights.grad for _, weights in sorted(network.named_parameters()))),
+    ]
 
 
 @torch.no_grad()
 def answering(processor: str, architecture: Architecture, task: Task) -> list[Any]:
     """A model's outputs at test."""
-    network = _shaken(processor, architecture)
-    problems = _episodes(network, task)
+    network = _with_noisy_weights(processor, architecture)
+    network = network.fitting(problems := _episodes(network, task))
     if isinstance(network, StepSupervised):
         answers, steps = network.execute(problems, task)
         return [steps.tolist(), *(np.ravel(each).tolist() for each in answers)]
@@ -153,18 +156,22 @@ def answering(processor: str, architecture: Architecture, task: Task) -> list[An
     network.advance(state, prompts(problems, np.arange(len(problems))))
     pondered = []
     if isinstance(network, Halting):
-        pondered = [_mixed(network.halting(state)), ponder(network, state, problems).tolist()]
+        pondered = [_weighted_sum(network.halting(state)), ponder(network, state, problems).tolist()]
     shown = np.array([each.edges[0] for each in problems])
-    return [*pondered, _mixed(*(network.advance(state, answer_step(edges, running)) for edges in (0 * shown, shown)))]
+    return [
+        *pondered,
+        _weighted_sum(*(network.advance(state, answer_step(edges, running)) for edges in (0 * shown, shown))),
+    ]
 
 
 def equations() -> list[float]:
     """The memory alone with every gate half open, since a controller can hide an edit to it."""
-    raw = torch.from_numpy(np.random.default_rng(0).normal(size=(6, 1, sum(memory.interface_sizes(2, 3)))))
-    state = memory.empty_memory(1, 4, 3, 2, raw.requires_grad_())
+    raw = torch.from_numpy(np.random.default_rng(0).normal(size=(16, 1, sum(memory.interface_sizes(2, 3)))))
+    state, reads = memory.empty_memory(1, 200, 3, 2, raw.requires_grad_()), []
     for step in raw:
         state = memory.memory_step(state, memory.activate(memory.split_interface(step, 2, 3)), 0.8)
-    return [*map(_mixed, state), _mixed(*torch.autograd.grad(state.reads.sum(), raw))]
+        reads.append(state.reads)  # they do not depend on the order of cells that tie
+    return [_weighted_sum(*reads), _weighted_sum(*torch.autograd.grad(torch.stack(reads).sum(), raw))]
 
 
 def scoring() -> list[Any]:
@@ -174,10 +181,12 @@ def scoring() -> list[Any]:
 
 
 def training(optimiser: str) -> list[Any]:
-    """A whole run of a few updates: the optimiser, its schedule and the promotions."""
+    """A whole run of a few updates: the optimiser, its schedule, the promotions and the log."""
     recipe = Recipe(3, 0.05, 0.1, 0.8, "uniform", 2, 2, 3, 0.5, 4, 8, 0.5, optimiser=optimiser, planning_ramp=1)
-    trainer = Trainer(Settings("", "n", 0, "", replace(SMALL, labels=5), recipe), FixedPaths(), _Rote())
+    trainer = Trainer(
+        Settings("", "n/2 + randint(0, 2)", 0, "", replace(SMALL, labels=5), recipe), FixedPaths(), _Rote()
+    )
     while not trainer.progress.finished:
         trainer.update()
         trainer.check()
-    return [_mixed(*trainer.network.parameters()), [(row["update"], row["event"]) for row in trainer.progress.log]]
+    return [_weighted_sum(*trainer.network.parameters()), [list(row.values()) for row in trainer.progress.log]]

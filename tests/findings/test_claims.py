@@ -77,9 +77,11 @@ def test_no_verdict_without_five_seeds_of_models_that_beat_the_baselines(argumen
 
 def test_a_verdict_that_flips_with_the_threshold_or_the_measure_is_inconclusive():
     near, far, opposite = (Estimate(value, 0.01, 11, 12) for value in (0.55, 0.9, 0.1))
-    assert claim(near, above=0.5).verdict == claim(far, above=0.5).also_by([near]).verdict == "reproduced"
+    assert claim(near, above=0.5).verdict == claim(far, above=0.5).if_agreeing_with([near]).verdict == "reproduced"
     assert (
-        claim(near, above=0.5, slack=0.1).verdict == claim(far, above=0.5).also_by([opposite]).verdict == "inconclusive"
+        claim(near, above=0.5, slack=0.1).verdict
+        == claim(far, above=0.5).if_agreeing_with([opposite]).verdict
+        == "inconclusive"
     )
 
 

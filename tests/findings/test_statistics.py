@@ -9,7 +9,7 @@ from scipy import stats
 
 from dnc_src.findings import Claim, statistics
 from dnc_src.findings.claims import DECIDED
-from dnc_src.findings.quantities import beyond_training, of
+from dnc_src.findings.quantities import beyond_training, trained_with
 from dnc_src.study import Study
 
 
@@ -19,7 +19,7 @@ def seeds(accuracies, episodes=128):
 
 def share_decided(budget, per_arm, gap=0.0):
     """Over random splits of one budget's shipped seeds into two arms."""
-    rows = of(beyond_training(Study("shortest_path", budget, None, "published").sizes()), budget)
+    rows = trained_with(beyond_training(Study("shortest_path", budget, None, "published").sizes()), budget)
     each, rng, verdicts = rows.groupby("seed").accuracy.mean().to_numpy(), np.random.default_rng(0), []
     for _ in range(1000):
         first, second = rng.choice(each, (2, per_arm), replace=False)

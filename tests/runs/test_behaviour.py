@@ -108,6 +108,23 @@ def test_a_small_edit_to_any_equation_is_noticed(equation, processor, monkeypatc
         assert "Plain" in type(network.start(1)).__name__
 
 
+def test_an_edit_that_matters_only_in_a_large_memory_is_noticed(monkeypatch):
+    def sparse(*arguments, dense=memory.content_weights):
+        weights = dense(*arguments)
+        return weights * (weights >= weights.topk(min(8, weights.shape[-1])).values[..., -1:])
+
+    monkeypatch.setattr(memory, "content_weights", sparse)
+    settings = settings_for("shortest_path", 1, 0, "smoke")
+    assert behaviour.stamped(settings) != settings
+    assert "Plain" in type(trainer.Trainer(settings).network.start(1, [1])).__name__
+
+
+def test_the_probes_tell_all_processors_apart():
+    """Two that they confuse would hide an edit to what makes them differ."""
+    digests = [digest for part, digest in behaviour.released().items() if part.startswith("processor")]
+    assert len(set(digests)) == len(digests)
+
+
 def test_an_edited_equation_takes_effect_in_a_loaded_model(monkeypatch):
     monkeypatch.setattr(*scaled(memory, "mix_read_weights", 0))
     with pytest.warns(UserWarning, match="trained before the edit to: memory, processor tied_dnc"):
