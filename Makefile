@@ -14,15 +14,15 @@ READY := .venv/ready
 BOOK := $(BIN)/python -m publishing.book --profile="$$PROFILE" --budgets="$$DNC_BUDGETS" --seeds="$$DNC_SEEDS" \
 	--parameters="$$DNC_PARAMETERS"
 
-.PHONY: reproduce book train test bench gpu lab ship
+.PHONY: reproduce book train test bench gpu lab ship help
 
-reproduce: $(READY)
+reproduce: $(READY) ## Measure every figure afresh, and build the site
 	@$(BOOK) --afresh
 
-book: $(READY)
+book: $(READY) ## Build the site from stored measurements
 	@$(BOOK)
 
-train: $(READY)
+train: $(READY) ## Train the book's runs, or TASKS, BUDGETS and SEEDS
 ifeq ($(PROFILE),shipped)
 	@$(BIN)/python -m publishing.retrain --executor="$$EXECUTOR"
 else
@@ -30,25 +30,28 @@ else
 		--seed="$$DNC_SEEDS" --executor="$$EXECUTOR" --ignore-shipped
 endif
 
-test: $(READY)
+test: $(READY) ## Lint, check types and imports, and run the tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # The peer's own requirements serve only its sparse models, and need a compiler.
-bench gpu: $(READY)
+bench gpu: $(READY) ## Measure speed on the CPU, or check and time CUDA
 	@$(BIN)/pip install --quiet --no-deps dnc==1.1.0
 	@$(BIN)/python -m benchmarks.$(if $(filter gpu,$@),gpu,cpu)
 	@$(if $(filter bench,$@),$(BIN)/python -m benchmarks.processors)
 
-lab: $(READY)
+lab: $(READY) ## Open the notebooks in JupyterLab
 	@$(BIN)/pip install --quiet --constraint requirements.txt "jupyterlab>=4.7,<5"
 	$(BIN)/jupyter lab notebooks
 
-ship: $(READY)
+ship: $(READY) ## Rebuild the book, and refresh data/ and the README
 	@$(BIN)/python -m publishing.ship
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z ]+:.*## / {printf "%-11s%s\n", $$1, $$2}' Makefile
 
 # checkout.pth lets notebooks import the packages of this checkout from any folder.
 $(READY): requirements.txt

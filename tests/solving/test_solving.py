@@ -70,10 +70,10 @@ from benchmarks.timing import peak_megabytes
 model = dnc_src.load("shortest_path", 10)
 model.solve(networkx.path_graph(3), 0, 2)
 before = peak_megabytes()
-print(len(model.solve(networkx.path_graph(3), 0, 2, budget=99_990).trace.tokens), peak_megabytes() - before)
+print(len(model.solve(networkx.path_graph(3), 0, 2, budget=100_000).trace.tokens), peak_megabytes() - before)
 """
     steps, megabytes = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.split()
-    assert int(steps) > 99_990 and float(megabytes) < 1000
+    assert int(steps) > 100_000 and float(megabytes) < 1000
 
 
 def test_mincut_takes_no_query():
