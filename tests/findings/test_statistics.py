@@ -1,5 +1,7 @@
 """The rule that compares two budgets: how often it finds a difference that is not there, and one that is."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,12 +19,17 @@ def seeds(accuracies, episodes=128):
     return pd.DataFrame({"seed": range(len(accuracies)), "accuracy": accuracies, "episodes": episodes})
 
 
-def share_decided(budget, per_arm, gap=0.0):
-    """Over random splits of one budget's shipped seeds into two arms."""
+@functools.cache
+def shipped_seeds(budget):
     rows = trained_with(beyond_training(Study("shortest_path", budget, None, "published").sizes()), budget)
-    each, rng, verdicts = rows.groupby("seed").accuracy.mean().to_numpy(), np.random.default_rng(0), []
+    return rows.groupby("seed").accuracy.mean().to_numpy()
+
+
+def share_decided(budget, per_arm, gap=0.0):
+    """Over random splits of one budget's shipped seeds into two arms, drawn with replacement if they are too few."""
+    each, rng, verdicts = shipped_seeds(budget), np.random.default_rng(0), []
     for _ in range(1000):
-        first, second = rng.choice(each, (2, per_arm), replace=False)
+        first, second = rng.choice(each, (2, per_arm), replace=2 * per_arm > len(each))
         lead = statistics.difference(
             *(statistics.mean(arm, 1 / 128, 0, 1) for arm in (first + gap / 2, second - gap / 2))
         )
