@@ -16,10 +16,12 @@ _LEADS = {
     "6a-lead": "on up to 150 edges with twice the memory",
 }
 _ANSWERS = {
-    ("reproduced",): "**In our models, yes.** Training with p=n planning steps generalises better than with 10.",
-    ("not reproduced",): "**In our models, no.** Training with p=n planning steps generalises worse than with 10.",
-    DECIDED: "**It depends.** Training with p=n planning steps does better than with 10 in one test, and worse in one.",
-    (): "**These models cannot tell** whether p=n planning steps generalise better than 10.",
+    ("reproduced",): "**In our models, yes.** In a planned test p=n generalises better than p=10, and in none worse.",
+    (
+        "not reproduced",
+    ): "**In our models, no.** In a planned test p=n generalises worse than p=10, and in none better.",
+    DECIDED: "**It depends.** In one planned test p=n generalises better than p=10, and in another worse.",
+    (): "**These models cannot tell** whether p=n generalises better than p=10.",
 }
 
 

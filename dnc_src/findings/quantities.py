@@ -54,9 +54,9 @@ class Findings:
         lesson = self.study.qualification
         for budget in sorted({*arm.trained_budget for arm in arms}):
             if self.study.profile.name == "smoke" or not beats_baselines(trained_with(lesson, budget), lesson):
-                return replace(estimate, obstacle=f"p={budget} does not beat the baselines in training")
+                return replace(estimate, obstacle=f"p={budget} is not clearly above the baselines in training")
         if not any(beats_baselines(arm, table) for arm in arms):
-            return replace(estimate, obstacle="no model beats the baselines at these sizes")
+            return replace(estimate, obstacle="no mean is clearly above the baselines at these sizes")
         return estimate
 
     def _checked_at(self, estimate: Estimate | None, budget: str, edges: Iterable[int]) -> Estimate | None:

@@ -77,7 +77,7 @@ class Survey:
     def checked(self, estimate: Estimate | None, *arms: pd.DataFrame, table: pd.DataFrame) -> Estimate | None:
         """With an obstacle, unless one of these parts of the table beats its baselines."""
         if estimate and (self.profile == "smoke" or not any(beats_baselines(arm, table) for arm in arms)):
-            return replace(estimate, obstacle="no model beats the baselines at these sizes")
+            return replace(estimate, obstacle="no mean is clearly above the baselines at these sizes")
         return estimate
 
     def accuracy(self, table: pd.DataFrame, processor: str) -> Estimate | None:

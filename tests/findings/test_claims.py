@@ -65,7 +65,7 @@ def test_the_verdict_follows_the_interval(linear, expected):
     [
         ({"linear_by_seed": [0.9] * 4}, "4 seeds"),
         ({"linear_by_seed": []}, "nothing to measure"),
-        ({"linear_by_seed": [0.9] * 5, "linear": 0.64}, "p=n does not beat the baselines"),
+        ({"linear_by_seed": [0.9] * 5, "linear": 0.64}, "p=n is not clearly above the baselines"),
         ({"linear_by_seed": [0.6] * 5, "baseline": 0.6}, "at these sizes"),
     ],
 )
