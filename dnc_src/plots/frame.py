@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from dnc_src.findings.statistics import point
+from dnc_src.findings.statistics import FEWEST_SEEDS, point
 from dnc_src.paths import figures_folder, write_atomically
 from dnc_src.study import Study
 
@@ -69,10 +69,11 @@ def caption(figure: Figure, study: Study, table: pd.DataFrame) -> None:
 
     models = table.dropna(subset="trained_budget")
     seeds = models.groupby([name for name in ("processor", "trained_budget", "cells") if name in models]).seed.nunique()
-    bands = "seeds" if seeds.min() > 1 else "graphs" if seeds.max() == 1 else "seeds, or a single seed's graphs"
+    kinds = "95% intervals over one seed's graphs", "the range of 2 to 4 seeds", "95% intervals over seeds"
+    bands = " or ".join(kinds[i] for i in sorted({(count > 1) + (count >= FEWEST_SEEDS) for count in seeds}))
     text = f"{study.notebook} · profile {study.profile.name} · seeds a line: {span(seeds)}"
-    text += f" · graphs a seed and point: {span(models.episodes)}\nMeans, with any 95% intervals over {bands}."
-    text += " Smoke test: these models have not learned." * (study.profile.name == "smoke")
+    text += f" · graphs a seed and point: {span(models.episodes)}\nLines are means. Bands are {bands}."
+    text += "\nSmoke test: these models have not learned." * (study.profile.name == "smoke")
     figure.supxlabel(text, fontsize=7.5, color="0.35", parse_math=False)
 
 
@@ -105,9 +106,14 @@ def logarithmic_sizes(axes: Axes, edges: pd.Series) -> None:
     axes.minorticks_off()
 
 
+def _band(rows: pd.DataFrame, y: str) -> tuple[float, float, float]:
+    """With a few seeds, their range says more than an interval that fills the plot."""
+    return (rows[y].mean(), rows[y].min(), rows[y].max()) if 1 < len(rows) < FEWEST_SEEDS else point(rows, y)
+
+
 def draw_mean(axes: Axes, table: pd.DataFrame, x: str, y: str, colour: Any, label: str, **style: Any) -> None:
-    """The mean over the seeds at each x, in its 95% interval."""
-    if points := [(at, *point(rows, y)) for at, rows in table.groupby(x)]:
+    """The mean over the seeds at each x, in a band."""
+    if points := [(at, *_band(rows.dropna(subset=y), y)) for at, rows in table.groupby(x)]:
         places, means, lows, highs = zip(*points, strict=True)
         look: dict[str, Any] = {"marker": "o", "markersize": 3.5, "linewidth": 1.5}
         axes.plot(places, means, color=colour, label=label, **look | style)
