@@ -35,7 +35,7 @@ test: $(READY) ## Lint, check types and imports, and run the tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The peer's own requirements serve only its sparse models, and need a compiler.
 bench gpu: $(READY) ## Measure speed on the CPU, or check and time CUDA

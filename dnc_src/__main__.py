@@ -7,6 +7,7 @@ from typing import Any
 
 from . import Model, evaluate, load, read_graph
 from .config.registry import PROCESSORS, book_subjects, grid
+from .equivariant import BEST_FOR_PATHS
 from .errors import InputError
 from .runs import store
 from .runs.behaviour import stamped
@@ -65,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
         "--plot", nargs="?", const="answer.png", type=Path, metavar="FILE", help="draw the answer, as PNG, SVG or PDF"
     )
     for each in measure, solve:
-        each.add_argument("--budget", default="n", help="the budget that the model was trained with")
+        each.add_argument("--budget", help="the budget that the model was trained with (default: n)")
         each.add_argument("--seed", type=int, default=0, help="the seed that the model was trained with")
         each.add_argument("--test-budget", help="the budget to run it with (default: the same)")
         each.add_argument("--cells", type=int)
@@ -93,7 +94,7 @@ def _train(options: argparse.Namespace) -> None:
 def _load(options: argparse.Namespace) -> tuple[Model, dict[str, Any]]:
     model = load(
         options.task,
-        options.budget,
+        options.budget or "n",
         options.seed,
         options.profile,
         options.processor or "dnc",
@@ -114,11 +115,14 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 def _solve(options: argparse.Namespace) -> None:
     """Print a model's answer for a graph file, and whether it is right."""
+    named = options.processor or options.budget or options.set or options.seed or options.profile != "published"
+    if options.task == "shortest_path" and not named:
+        options.processor, options.budget = BEST_FOR_PATHS
     model, running = _load(options)
     graph = read_graph(options.file, options.header, options.columns)
     graph = graph.to_undirected() if options.undirected else graph
     answer = model.solve(graph, options.source, options.target, **running)
-    print(f"model: {model.settings}, profile {options.profile}", file=sys.stderr)
+    print(f"model: {model.settings.processor}, {model.settings}, profile {options.profile}", file=sys.stderr)
 
     def spelled(edges: list[Any]) -> str:
         return ", ".join(" - ".join("(no node)" if node is None else node for node in edge) for edge in edges)

@@ -68,10 +68,12 @@ def caption(figure: Figure, study: Study, table: pd.DataFrame) -> None:
         return " to ".join(f"{count:,}" for count in dict.fromkeys([counts.min(), counts.max()]))
 
     models = table.dropna(subset="trained_budget")
-    seeds = models.groupby([name for name in ("processor", "trained_budget", "cells") if name in models]).seed.nunique()
+    seeds = models.groupby(
+        [name for name in ("processor", "trained_budget", "cells", "edges") if name in models]
+    ).seed.nunique()
     kinds = "95% intervals over one seed's graphs", "the range of 2 to 4 seeds", "95% intervals over seeds"
     bands = " or ".join(kinds[i] for i in sorted({(count > 1) + (count >= FEWEST_SEEDS) for count in seeds}))
-    text = f"{study.notebook} · profile {study.profile.name} · seeds a line: {span(seeds)}"
+    text = f"{study.notebook} · profile {study.profile.name} · seeds a point: {span(seeds)}"
     text += f" · graphs a seed and point: {span(models.episodes)}\nLines are means. Bands are {bands}."
     text += "\nSmoke test: these models have not learned." * (study.profile.name == "smoke")
     figure.supxlabel(text, fontsize=7.5, color="0.35", parse_math=False)

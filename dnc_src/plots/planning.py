@@ -29,7 +29,8 @@ def accuracy_by_planning(study: Study, planning: pd.DataFrame, name: str) -> Plo
 
 def needed_by_size(study: Study, needed: pd.DataFrame, name: str) -> Plot:
     """The steps that models need against graph size, from `findings.planning.needed_steps`."""
-    figure, (axes,) = frame.panels(study, ["the planning steps that the models need"], EDGES, needed, "p*(n)")
+    drawn = needed.dropna() if needed.needed.notna().any() else needed
+    figure, (axes,) = frame.panels(study, ["the planning steps that the models need"], EDGES, drawn, "p*(n)")
     frame.draw_models(axes, study, needed, "edges", "needed")
     axes.set(xlim=(0, 1.05 * needed.edges.max()), ylim=(0, max(axes.get_ylim()[1], 30)))
     axes.axline((0, 0), slope=1, color="0.4", linestyle="--", linewidth=1, label="p* = n")

@@ -133,6 +133,14 @@ def test_solving_a_file_from_the_shell(tmp_path, capsys, name, write):
     assert capsys.readouterr().out == "answer: Bank - 007, 007 - NA\nright\n"
 
 
+def test_with_no_model_named_the_shell_uses_the_best_and_says_which(tmp_path, capsys):
+    (tmp_path / "graph.csv").write_text("A,B\nB,C\nC,D\nD,E\nE,F\nB,E\n")
+    main(["solve", str(tmp_path / "graph.csv"), "--source", "A", "--target", "F"])
+    answer, notes = capsys.readouterr()
+    assert answer == "answer: A - B, B - E, E - F\nright\n"
+    assert "equivariant, shortest_path, p=learned" in notes
+
+
 @pytest.mark.parametrize(
     ("content", "cause"), [(b"a,b\nb,\nb,c\n", "line 2"), ("é,b".encode("utf-16"), "UTF-8"), (b"", "no edges")]
 )

@@ -131,13 +131,14 @@ def test_partial_credit_is_recalled_as_it_was_measured(monkeypatch):
 
 
 def test_the_core_names_nothing_of_the_extensions():
-    """import-linter holds the imports; this holds the strings."""
+    """import-linter holds the imports; this holds the strings. The two entry points stand above the extensions."""
     names = "|".join(["equivariant", "survey", *SURVEY_PROCESSORS, *SURVEY_TASKS])
     package = CHECKOUT / "dnc_src"
     core = [
         file
         for file in package.rglob("*.py")
-        if file != package / "__init__.py" and not {"equivariant", "survey"} & set(file.parts)
+        if file not in (package / "__init__.py", package / "__main__.py")
+        and not {"equivariant", "survey"} & set(file.parts)
     ]
     assert len(core) > 50
     assert [file for file in core if re.search(rf"""["']({names})["']|equivariant|survey""", file.read_text())] == []
