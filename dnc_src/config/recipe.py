@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from dnc_src.errors import InputError, require_count, require_number
-from dnc_src.tasks.budget import MAX_STEPS
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Recipe:
     optimiser: str = "muon"  # or "soap", for the matrices
     unique: bool = True  # whether training graphs are made to have one right answer; if not, the target is any of them
     progressive: float = 0.0  # the share of updates whose gradient stops at a random planning step
-    planning_ramp: int = 0  # before the last lesson, the most planning steps for each lesson reached; 0 for no limit
+    planning_ramp: int = 0  # in early lessons, the most planning steps for each lesson reached; 0 for no limit
 
     def __post_init__(self) -> None:
         for name in "batch", "warm_up_updates", "check_every", "check_episodes", "final_updates":
@@ -43,5 +44,7 @@ class Recipe:
         if self.sampling not in ("uniform", "length_first", "sideways"):
             raise InputError(f"sampling must be 'uniform', 'length_first' or 'sideways', not {self.sampling!r}")
 
-    def most_planning(self, lesson: int, lessons: int) -> int:
-        return self.planning_ramp * lesson if self.planning_ramp and lesson < lessons else MAX_STEPS
+    def ramped(self, planning: np.ndarray, lesson: int, lessons: int) -> np.ndarray:
+        """A batch's planning steps, shortened in proportion. A long budget doubles from lesson to lesson at the end."""
+        most = max(self.planning_ramp * lesson, planning.max() >> (lessons - lesson))
+        return -(-planning * most // planning.max()) if self.planning_ramp and most < planning.max() else planning

@@ -45,9 +45,7 @@ class Workload:
         self.steps_per_update = []
         for number, lesson in enumerate(task.lessons, 1):
             problems = task.sample(lesson, 256, settings.architecture.labels, rng, task.samplings[0], unique=True)
-            planning = planning_steps(problems, budget, rng).clip(
-                max=self.recipe.most_planning(number, len(task.lessons))
-            )
+            planning = self.recipe.ramped(planning_steps(problems, budget, rng), number, len(task.lessons))
             if planning.max() > MAX_TRAINING_STEPS:
                 limit = f"training takes at most {MAX_TRAINING_STEPS:,}"
                 raise InputError(f"budget {budget.text!r} plans for {planning.max():,} steps, and {limit}")

@@ -59,7 +59,7 @@ class Trainer:
         labels, unique = self.settings.architecture.labels, self.recipe.unique and stream == _TRAINING
         problems = self.task.sample(self.task.lessons[lesson - 1], count, labels, rng, sampling, unique)
         planning = planning_steps(problems, self.budget, rng)
-        return problems, planning.clip(max=self.recipe.most_planning(lesson, len(self.task.lessons))), rng
+        return problems, self.recipe.ramped(planning, lesson, len(self.task.lessons)), rng
 
     def _next_batch(self) -> Batch:
         """While the device works on one batch, a thread draws the next, assuming the same lesson."""
