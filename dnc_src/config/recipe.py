@@ -6,6 +6,8 @@ import numpy as np
 
 from dnc_src.errors import InputError, require_count, require_number
 
+_STEPS_AT_FULL_RATE = 200
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -48,3 +50,7 @@ class Recipe:
         """A batch's planning steps, shortened in proportion. A long budget doubles from lesson to lesson at the end."""
         most = max(self.planning_ramp * lesson, planning.max() >> (lessons - lesson))
         return -(-planning * most // planning.max()) if self.planning_ramp and most < planning.max() else planning
+
+    def rate_for(self, planning: np.ndarray) -> float:
+        """With a ramp, a factor on the learning rate: over a long plan, a small change of weights adds up."""
+        return min(1, _STEPS_AT_FULL_RATE / max(1, planning.mean())) if self.planning_ramp else 1

@@ -103,7 +103,7 @@ class Trainer:
         if not self.best:  # with no good weights to go back to, a shorter plan is the way to a finite gradient
             planning = planning >> self.skips_in_a_row
         loss = self.differentiate(problems, planning, rng)
-        if self.optimiser.step(self._rate_factor(), loss):
+        if self.optimiser.step(self._rate_factor() * self.recipe.rate_for(planning), loss):
             progress.loss += (loss - progress.loss) / min(progress.update + 1, 100)
             self.skips_in_a_row = 0
         else:
