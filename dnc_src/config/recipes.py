@@ -77,7 +77,7 @@ def tied(wanted: Request) -> Settings:
     shape = Architecture(labels, cells, width=labels, heads=2, units=16, write_bias=-6)
     updates = 100 if wanted.budget == "n**2" else 400 if wanted.profile == "quick" else 600  # the paper cuts n**2 short
     recipe = replace(TIED, learning_rate=0.015, batch=16, step_clip=5, check_episodes=64, force_after=75)
-    return wanted.settings(shape, replace(recipe, planning_ramp=10, final_updates=updates))
+    return wanted.settings(shape, replace(recipe, planning_ramp=10, retreat_below=1 / 3, final_updates=updates))
 
 
 def dnc(wanted: Request) -> Settings:

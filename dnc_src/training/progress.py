@@ -31,6 +31,8 @@ class Progress:
     skipped: int = 0  # updates dropped for a non-finite loss or gradient
     loss: float = 0.0  # per episode, a moving average
     accuracy: float = 0.0  # free-running, on the current lesson, at the latest check
+    best_accuracy: float = 0.0  # of the weights that training can go back to
+    retreats: int = 0  # to those weights
     finished: bool = False
     threads: int = field(default_factory=torch.get_num_threads)  # they decide the order of sums
     log: list[dict[str, Any]] = field(default_factory=list)
@@ -53,7 +55,9 @@ class Workload:
             self.steps_per_update.append(float(lengths.mean()) * self.recipe.batch)
 
     def steps_left(self, progress: Progress) -> int:
-        typical = min(max(_TYPICAL_LESSON_UPDATES, self.recipe.check_every), self.recipe.force_after or sys.maxsize)
+        typical = max(
+            min(_TYPICAL_LESSON_UPDATES, self.recipe.force_after // 2 or sys.maxsize), self.recipe.check_every
+        )
         updates = [typical] * (len(self.steps_per_update) - progress.lesson) + [self.recipe.final_updates]
         updates[0] = max(0, updates[0] - progress.lesson_updates)
         return int(np.dot(updates, self.steps_per_update[progress.lesson - 1 :]))

@@ -26,6 +26,7 @@ from .progress import Progress
 
 _STEPS_AT_ONCE = 24_000  # a batch with more is differentiated in parts, which bounds the tape's size
 _SKIPS_BEFORE_GOING_BACK, _MAX_SKIPS_IN_A_ROW = 3, 10
+_MOST_HALVINGS = 3  # of the learning rate, after retreats
 _LONGEST_WATCHED = 1000  # planning steps; beyond them, watching large graphs would cost as much as training
 _TRAINING, _CHECKING = range(2)  # random streams; evaluation has its own
 
@@ -75,7 +76,8 @@ class Trainer:
     def _rate_factor(self) -> float:
         left = 1 - self.on_last_lesson * self.progress.lesson_updates / self.recipe.final_updates
         decay = left / self.recipe.decay_share if self.recipe.decay_share else 1
-        return min(1, (self.progress.update + 1) / self.recipe.warm_up_updates, max(0, decay))
+        caution = 0.5 ** min(self.progress.retreats, _MOST_HALVINGS)
+        return min(1, (self.progress.update + 1) / self.recipe.warm_up_updates, max(0, decay)) * caution
 
     def differentiate(self, problems: list[Problem], planning: np.ndarray, rng: np.random.Generator) -> float:
         """Leave the gradients of the batch's mean loss on the weights, count its steps, and return it."""
@@ -141,6 +143,20 @@ class Trainer:
         )
         return float(score(self.network, self.task, problems, planning[None], *memory).correct.mean())
 
+    def _keep_or_restore_weights(self) -> None:
+        """After a check. One bad update over a long plan can undo all that a model has learned."""
+        progress, recipe = self.progress, self.recipe
+        earlier = [row["accuracy"] for row in progress.log if row["lesson"] == progress.lesson]
+        learned = progress.best_accuracy > recipe.promote_above / 2 and not progress.finished
+        if learned and progress.accuracy < recipe.retreat_below * progress.best_accuracy:
+            self.network.load_state_dict(self.best)
+            progress.retreats += 1
+        elif progress.accuracy > max(earlier, default=recipe.promote_above / 2) and not self.skips_in_a_row:
+            self.best = {name: weights.clone() for name, weights in self.network.state_dict().items()}
+            progress.best_accuracy = progress.accuracy
+        elif self.on_last_lesson and self.best and not progress.finished and progress.accuracy < max([0, *earlier]) / 4:
+            self.network.load_state_dict(self.best)
+
     def check(self) -> None:
         """When it is due, measure the current lesson, log it, and promote or finish."""
         progress, recipe, last = self.progress, self.recipe, self.on_last_lesson
@@ -149,11 +165,7 @@ class Trainer:
         if progress.lesson_updates % interval and not progress.finished:
             return
         progress.accuracy = self.accuracy(progress.lesson, self.sampling)
-        earlier = [row["accuracy"] for row in progress.log if row["lesson"] == progress.lesson]
-        if progress.accuracy > max(earlier, default=recipe.promote_above / 2) and not self.skips_in_a_row:
-            self.best = {name: weights.clone() for name, weights in self.network.state_dict().items()}
-        elif last and self.best and progress.accuracy < max(earlier, default=0) / 4 and not progress.finished:
-            self.network.load_state_dict(self.best)  # training has diverged
+        self._keep_or_restore_weights()
         if last:
             event = "finished" if progress.finished else "check"
         elif progress.accuracy > recipe.promote_above:
