@@ -3,7 +3,8 @@ PROFILE ?= published
 EXECUTOR ?= local
 
 # What users type reaches the commands as environment variables, so the shell never interprets it.
-unexport BUDGETS SEEDS PARAMETERS
+unexport BUDGETS SEEDS PARAMETERS ONLY
+export DNC_ONLY := $(value ONLY)
 export DNC_BUDGETS := $(value BUDGETS)
 export DNC_SEEDS := $(value SEEDS)
 export DNC_PARAMETERS := $(value PARAMETERS)
@@ -12,11 +13,11 @@ export PROFILE EXECUTOR
 BIN := .venv/bin
 READY := .venv/ready
 BOOK := $(BIN)/python -m publishing.book --profile="$$PROFILE" --budgets="$$DNC_BUDGETS" --seeds="$$DNC_SEEDS" \
-	--parameters="$$DNC_PARAMETERS"
+	--parameters="$$DNC_PARAMETERS" --only="$$DNC_ONLY"
 
 .PHONY: reproduce book train test bench gpu lab ship help
 
-reproduce: $(READY) ## Measure every figure afresh, and build the site
+reproduce: $(READY) ## Measure every figure afresh, and build the site; ONLY=fig03 for one
 	@$(BOOK) --afresh
 
 book: $(READY) ## Build the site from stored measurements
@@ -45,7 +46,7 @@ bench gpu: $(READY) ## Measure speed on the CPU, or check and time CUDA
 
 lab: $(READY) ## Open the notebooks in JupyterLab
 	@$(BIN)/pip install --quiet --constraint requirements.txt "jupyterlab>=4.7,<5"
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks
 
 ship: $(READY) ## Rebuild the book, and refresh data/ and the README
 	@$(BIN)/python -m publishing.ship

@@ -27,6 +27,7 @@ parts:
       - file: departures
       - file: 35_costs
       - file: 40_speed
+      - file: sources
   - caption: Manual
     chapters:
       - file: running

@@ -14,6 +14,7 @@ from .models.processor import Processor
 from .runs.model import Model, load, train, train_grid
 from .solving.graph_files import read_graph
 from .tasks import Problem, Task, register_task
+lazy from .comparison import compare
 
 seal()
 
@@ -25,6 +26,7 @@ __all__ = [
     "Processor",
     "RunsFailedError",
     "Task",
+    "compare",
     "evaluate",
     "evaluate_baselines",
     "get_profile",

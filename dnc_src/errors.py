@@ -6,6 +6,10 @@ from numbers import Integral, Real
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause; the shell shows it without a traceback."""
 
+    def _render_traceback_(self) -> list[str]:
+        """So does Jupyter."""
+        return [f"InputError: {self}"]
+
 
 class RunsFailedError(RuntimeError):
     """Some runs of a grid failed. The others finished and are stored."""

@@ -9,13 +9,14 @@ from typing import Any, Self
 import networkx as nx
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from .config.profiles import get_profile
 from .config.settings import Settings
 from .errors import InputError
 from .evaluation.accuracy import evaluate, evaluate_baselines, summary
 from .evaluation.problem_sets import possible_sizes
-from .runs.model import train_grid
+from .runs.model import Model, train_grid
 from .tasks import TRAINING_EDGES
 from .tasks.budget import parse_budgets
 
@@ -35,17 +36,26 @@ class Study:
         task: str,
         budgets: str | Sequence[str | int] | None,
         seeds: int | Sequence[int] | None = None,
-        profile: str = "quick",
+        profile: str = "published",
         notebook: str = "study",
         **changes: Any,
     ) -> None:
-        self.profile, self.notebook = get_profile(profile), notebook
-        largest = max(2 * TRAINING_EDGES, *self.profile.sizes, *self.profile.memory_sizes)
+        sizes = get_profile(profile)
+        largest = max(2 * TRAINING_EDGES, *sizes.sizes, *sizes.memory_sizes)
         for budget in parse_budgets(budgets) if budgets else []:  # one such as 100 - n is refused before training
             budget.steps(largest, largest // 3, np.random.default_rng(0))
-        self.models = train_grid(task, budgets, seeds, profile, **changes)
-        self.task, self.architecture = self.models[0].task, self.models[0].settings.architecture
-        self._seeds = Counter(model.settings.budget for model in self.models)
+        self._hold(train_grid(task, budgets, seeds, profile, **changes), profile, notebook)
+
+    @classmethod
+    def of(cls, models: list[Model], profile: str = "published", notebook: str = "study") -> Self:
+        """A study of models that are trained already."""
+        (study := cls.__new__(cls))._hold(models, profile, notebook)
+        return study
+
+    def _hold(self, models: list[Model], profile: str, notebook: str) -> None:
+        self.models, self.profile, self.notebook = models, get_profile(profile), notebook
+        self.task, self.architecture = models[0].task, models[0].settings.architecture
+        self._seeds = Counter(model.settings.budget for model in models)
 
     @property
     def budgets(self) -> list[str]:
@@ -79,7 +89,7 @@ class Study:
         Unless `graphs` names the episodes, a model gets the `usual` number, or more if its budget has few seeds.
         """
         tables, given = [], graphs.get("episodes")
-        for model in self.models:
+        for model in tqdm(self.models, "measuring", unit=" models", delay=10, leave=False):
             episodes = usual * max(1, 4 // self._seeds[model.settings.budget]) if given is None else given
             own: dict[str, Any] = graphs | {"episodes": episodes, "graph_seed": graph_seed + model.settings.seed}
             tables.append(evaluate(model, **own, **running, keep_outcomes=True))

@@ -35,7 +35,7 @@ def distribute(notebooks: Sequence[Path], parameters: dict[str, Any]) -> dict[Pa
     """Each notebook's share of the parameters. A name that none of them has is an error."""
     accepted = {notebook: parameter_names(notebook) for notebook in notebooks}
     known = sorted(set().union(*accepted.values()))
-    if unknown := [name for name in parameters if name not in known]:
+    if unknown := [name for name in parameters if name not in [*known, "profile"]]:
         raise InputError(f"no notebook has a parameter {unknown[0]!r}; they have {', '.join(known)}")
     return {
         notebook: {name: parameters[name] for name in names & parameters.keys()} for notebook, names in accepted.items()

@@ -12,11 +12,8 @@ from dnc_src.evaluation import measurements
 from dnc_src.paths import CHECKOUT, SHIPPED, build_folder, write_atomically
 from dnc_src.runs import store
 
-from . import book
+from . import book, site
 
-_EXTENSION = """**Beyond the paper.** Our own equivariant controller, which is not the paper's model, trains in minutes
-on graphs of up to 75 edges and paths of up to 5. At 600 edges the paper has over 15%. Whole answers right, as the
-median of three seeds and then each:"""
 _SPEED = (
     "On a CPU, a training step is {train_speedup:.1f} times as fast as the PyPI package `dnc`, "
     "in 1/{memory_ratio:.0f} of its memory (`make bench`)."
@@ -24,12 +21,11 @@ _SPEED = (
 
 
 def update_readme(readme: Path, data: Path) -> None:
-    answer, tally, extension = (
-        (book.pages_folder() / f"{name}.txt").read_text(encoding="utf-8").strip()
-        for name in ("answer", "tally", "figures/equivariant")
+    answer, tally = (
+        (site.workspace() / f"{name}.txt").read_text(encoding="utf-8").strip() for name in ("answer", "tally")
     )
     speed = _SPEED.format(**json.loads((data / "bench.json").read_bytes()))
-    results = "\n\n".join([answer, tally, _EXTENSION, extension, speed])
+    results = f"{answer}\n{tally}\n\n{speed}"
     block = re.compile(r"(<!-- results.*?\n).*(<!-- end of results)", re.DOTALL)
     text = block.sub(lambda marks: f"{marks[1]}{results}\n{marks[2]}", readme.read_text(encoding="utf-8"))
     write_atomically(readme, text.encode())
@@ -60,7 +56,7 @@ def copy_results(data: Path, readme: Path) -> None:
     copy_runs(set(table.run), data)
     columns = sorted(table.columns, key=lambda name: (name == "outcomes", name))
     write_atomically(data / measurements.SHIPPED_FILE.name, table[columns].to_csv(index=False).encode())
-    shutil.copy(book.pages_folder() / "figures" / "figure_1a.png", data)
+    shutil.copy(site.plots_folder() / f"{site.HEADLINE}.svg", data)
     update_readme(readme, data)
 
 

@@ -1,12 +1,12 @@
 import os
 import shutil
-import subprocess
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from dnc_src.config.registry import PROCESSORS, SETUPS
 from dnc_src.models.architecture import Architecture
@@ -35,16 +35,19 @@ def build(tmp_path, monkeypatch):
     return tmp_path / "build"
 
 
-needs_chromium = pytest.mark.skipif(not shutil.which("chromium") and not os.environ.get("CI"), reason="needs chromium")
-
-
-def rendered(page, folder):
-    """A page's DOM after its scripts have run, with no network."""
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    command = ["chromium", *flags.split(), "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    command += ["--no-sandbox"] * (os.geteuid() == 0)  # Chromium refuses to sandbox as root
-    command += [f"--user-data-dir={folder}", "--virtual-time-budget=20000", "--dump-dom", page.as_uri()]
-    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+@pytest.fixture
+def page():
+    """A browser tab. `page.faults` lists its console errors, and its requests for anything but files."""
+    if not (chromium := shutil.which("chromium")) and not os.environ.get("CI"):
+        pytest.skip("needs chromium")
+    with sync_playwright() as playwright:
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        tab = playwright.chromium.launch(executable_path=chromium, args=offline).new_page()
+        tab.faults = []
+        tab.on("console", lambda message: message.type == "error" and tab.faults.append(message.text))
+        tab.on("pageerror", lambda error: tab.faults.append(str(error)))
+        tab.on("request", lambda asked: asked.url.startswith(("file:", "data:")) or tab.faults.append(asked.url))
+        yield tab
 
 
 def random_tokens(lengths, labels, seed=0):

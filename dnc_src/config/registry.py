@@ -18,13 +18,14 @@ from .profiles import get_profile
 from .request import Request
 from .settings import Settings
 
-_SEEDS_OF_A_NEW_BUDGET = 5  # enough for a verdict, where the book's own budgets have as many
+_SEEDS_OF_A_NEW_BUDGET = 8  # where the book's own budgets have as many
 _USUAL_SEEDS = frozendict({"10": 1, "n": 1})
 
 
 class Setup(NamedTuple):
     recipe: Callable[[Request], Settings]
     seeds: Mapping[str, int] = _USUAL_SEEDS  # of each budget that the book trains
+    budget: str = "n"  # where a caller names none
 
 
 # By the name that a run stores. Callers say "dnc", and the recipe chooses the weights' form.
@@ -59,9 +60,10 @@ def register_recipe(
     recipe: Callable[[Request], Settings],
     task: str | None = None,
     seeds: Mapping[str, int] = _USUAL_SEEDS,
+    budget: str = "n",
 ) -> None:
-    """Say how a processor is trained on one task, or on any. `seeds` has the default number for each budget."""
-    SETUPS[processor, task] = Setup(recipe, {Budget.parse(budget).text: count for budget, count in seeds.items()})
+    """Say how a processor is trained on one task, or on any, and its default budget and seeds of each budget."""
+    SETUPS[processor, task] = Setup(recipe, {Budget.parse(each).text: count for each, count in seeds.items()}, budget)
 
 
 def get_processor(name: str) -> type[Processor]:
@@ -79,6 +81,10 @@ def new_network(processor: str, architecture: Architecture, seed: int = 0) -> Pr
 def _setup(processor: str, task: str) -> Setup:
     get_processor(processor)
     return SETUPS.get((processor, task)) or SETUPS.get((processor, None)) or Setup(recipes.dense)
+
+
+def default_budget(task: str, processor: str) -> str:
+    return _setup(processor, task).budget
 
 
 def settings_for(

@@ -5,9 +5,7 @@ from dnc_src.config.registry import register_processor, register_recipe
 from .model import Equivariant
 from .recipes import RANDOM, for_cuts, for_paths
 
-BEST_FOR_PATHS = "equivariant", "learned"  # the processor and budget of the most accurate shipped model
-
 register_processor("equivariant", Equivariant)
 register_recipe("equivariant", for_paths)
-register_recipe("equivariant", for_paths, "shortest_path", {"10": 3, "n": 3, RANDOM: 3, "learned": 3})
-register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1})
+register_recipe("equivariant", for_paths, "shortest_path", {"10": 3, "n": 3, RANDOM: 3, "learned": 3}, "learned")
+register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1}, "25")

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from typing import Any
 
 import networkx as nx
@@ -18,6 +18,7 @@ from dnc_src.models.scoring import Scores, mean_credit, score
 from dnc_src.runs import store
 from dnc_src.runs.behaviour import measuring_digest
 from dnc_src.runs.model import Model
+from dnc_src.solving.user_graphs import check_room
 from dnc_src.tasks import Problem, Task
 from dnc_src.tasks.budget import Budget, parse_budgets
 
@@ -103,11 +104,14 @@ def evaluate(
     run = {"task": model.task.name, "trained_budget": settings.budget, "seed": settings.seed}
     drawn = {"edges": edges, "lesson": lesson, "lengths": lengths, "sampling": sampling, "episodes": episodes}
     sets, rows = _sets(model, graph, graph_seed, **drawn), []
-    for graphs, problems in tqdm(sets, desc=f"measuring {settings}", unit=" sets", delay=2, leave=False):
+    count = len(wanted) if isinstance(wanted := lengths if edges is None else edges, Sized) else None
+    for graphs, problems in tqdm(sets, f"measuring {settings}", count, unit=" sets", delay=5, leave=False):
         planning = np.array(
             [planning_steps(problems, each, np.random.default_rng([_BUDGETS, graph_seed])) for each in budgets]
         )
         used = cells or model.network.fitting(problems).architecture.cells
+        if graph is not None:
+            check_room(model.network, len(problems[0].edges), used)
         keys = measurements.keys(identity, problems, planning, used, temperature)
         memory = {"cells": int(used), "temperature": float(temperature)}
         descriptions = [graphs | memory | {"budget": each.text} for each in budgets]

@@ -2,18 +2,25 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from .markdown import markdown, percent
+from .markdown import escaped, markdown
 from .statistics import FEWEST_SEEDS, Estimate
 
 PRIMARY_CLAIMS = 9  # as in book/plan.md
 DECIDED = "reproduced", "not reproduced"
 _ERROR_RATE = 0.05
+_COLUMNS = "id figure claim paper measured low high verdict seeds primary why_not_testable".split()  # noqa: SIM905
+_OPENINGS = {
+    "reproduced": "We confirm that",
+    "not reproduced": "We find it untrue that",
+    "inconclusive": "Our seeds cannot tell whether",
+    "not testable here": "We cannot test whether",
+}
 
 
 @dataclass(frozen=True)
@@ -41,9 +48,9 @@ class Claim:
     def obstacle(self) -> str:
         """Why it cannot be tested here, if it cannot."""
         if self.estimate is None:
-            return "nothing to measure"
+            return "there is nothing to measure"
         if (seeds := self.estimate.seeds) < FEWEST_SEEDS:
-            return f"{seeds} seed{'s' * (seeds > 1)}, and a verdict needs {FEWEST_SEEDS}"
+            return f"it has {seeds} seed{'s' * (seeds > 1)}, and a verdict needs {FEWEST_SEEDS}"
         return self.estimate.obstacle
 
     @property
@@ -54,6 +61,24 @@ class Claim:
         met = self.above + self.slack < low and high < self.below - self.slack
         missed = high < self.above - self.slack or self.below + self.slack < low
         return "inconclusive" if self.fragile or not (met or missed) else DECIDED[missed]
+
+    @property
+    def measured(self) -> str:
+        """The value and its interval: in points for a difference of accuracies, else in percent."""
+        if self.estimate is None:
+            return ""
+        sign, unit = ("+", " points") if (self.estimate.least, self.estimate.most) == (-1, 1) else ("", "%")
+        value, low, high = (f"{100 * x:{sign}z.0f}" for x in (self.estimate.value, *self.interval))
+        return value + unit + f" ({low} to {high})" * (self.estimate.seeds > 1)
+
+    @property
+    def sentence(self) -> str:
+        """The verdict in Markdown, with what it rests on."""
+        claim = self.claim if self.claim[1:2].isupper() else self.claim[:1].lower() + self.claim[1:]
+        opening = f"**{_OPENINGS[self.verdict]} {escaped(claim)}:**"
+        if self.obstacle or self.estimate is None:
+            return f"{opening} {escaped(self.obstacle)}."
+        return f"{opening} we measure {self.measured}, over {self.estimate.seeds} seeds."
 
     def if_agreeing_with(self, others: Iterable[Estimate | None]) -> Claim:
         """Inconclusive unless these other ways to measure it agree."""
@@ -77,46 +102,50 @@ class Ledger:
     The book's build gathers those that are `the_papers`. Until it has, a primary claim has Holm's widest interval.
     """
 
-    def __init__(self, *claims: Claim, the_papers: bool = True) -> None:
-        self.claims, self.the_papers = claims, the_papers
+    def __init__(self, *claims: Claim, the_papers: bool = True, in_words: bool = False) -> None:
+        self.claims, self.the_papers, self.in_words = claims, the_papers, in_words
 
     @classmethod
     def from_json(cls, text: str) -> Ledger:
-        return cls(
-            *(
-                Claim(**each | {"estimate": each["estimate"] and Estimate(**each["estimate"])})
-                for each in json.loads(text)
-            )
-        )
+        saved = json.loads(text)
+        claims = (each | {"estimate": each["estimate"] and Estimate(**each["estimate"])} for each in saved["claims"])
+        return cls(*(Claim(**each) for each in claims), in_words=saved["in_words"])
+
+    @property
+    def finding(self) -> Ledger:
+        """Shows as a sentence on each primary claim or, without one, on the first."""
+        chosen = [each for each in self.claims if each.primary] or self.claims[:1]
+        return Ledger(*chosen, the_papers=self.the_papers, in_words=True)
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {name: getattr(each, name) for name in ("id", "figure", "claim", "paper")}
-            | {"measured": each.estimate.value if each.estimate else math.nan}
-            | dict(zip(("low", "high"), each.interval, strict=True))
-            | {"verdict": each.verdict, "seeds": each.estimate.seeds if each.estimate else 0}
-            | {"primary": each.primary, "why_not_testable": each.obstacle}
-            for each in self.claims
-        )
+        rows = []
+        for each in self.claims:
+            value, seeds = (each.estimate.value, each.estimate.seeds) if each.estimate else (math.nan, 0)
+            about = each.id, each.figure, each.claim, each.paper
+            rows.append([*about, value, *each.interval, each.verdict, seeds, each.primary, each.obstacle])
+        return pd.DataFrame(rows, columns=_COLUMNS)
 
-    def markdown(self) -> str:
+    def markdown(self, pages: Mapping[str, str] = frozendict()) -> str:
+        """`pages` has the address to which each claim's id links."""
+        if self.in_words:
+            return "\n\n".join(each.sentence for each in self.claims)
         rows = [
             {
-                "Where": row.figure,
-                "Claim": row.claim + " (primary)" * row.primary,
-                "Paper": row.paper,
-                "Ours": percent(row.measured, row.low, row.high),
-                "Seeds": row.seeds or "",
-                "Verdict": row.verdict + f": {row.why_not_testable}" * bool(row.why_not_testable),
+                "Claim": (f"[{escaped(each.figure)}]({pages[each.id]})" if each.id in pages else escaped(each.figure))
+                + escaped(" (primary)" * each.primary + f": {each.claim}"),
+                "Paper": escaped(each.paper),
+                "Ours": each.measured,
+                "Seeds": each.estimate.seeds if each.estimate else "",
+                "Verdict": f"**{each.verdict}**" + escaped(f": {each.obstacle}") * bool(each.obstacle),
             }
-            for row in self.table.itertuples()
+            for each in self.claims
         ]
-        return markdown(pd.DataFrame(rows))
+        return markdown(pd.DataFrame(rows), escape=False)
 
     def __str__(self) -> str:
         return self.markdown()
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, str]]:
-        gathered = {"claims": json.dumps(list(map(asdict, self.claims)))} if self.the_papers else {}
-        return {"text/markdown": self.markdown()}, gathered
+        saved = json.dumps({"claims": list(map(asdict, self.claims)), "in_words": self.in_words})
+        return {"text/markdown": self.markdown()}, {"claims": saved} if self.the_papers else {}

@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 
 
-def markdown(table: pd.DataFrame) -> str:
+def markdown(table: pd.DataFrame, escape: bool = True) -> str:
+    """Cells are plain text, unless `escape` is off."""
+
     def line(cells: Any) -> str:
-        return "| " + " | ".join(map(escaped, cells)) + " |"
+        return "| " + " | ".join(map(escaped if escape else str, cells)) + " |"
 
     return "\n".join([line(table.columns), line(["---"] * table.shape[1]), *map(line, table.to_numpy(object))])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -31,18 +32,21 @@ def beyond_training(sizes: pd.DataFrame) -> pd.DataFrame:
 
 
 def trained_with(table: pd.DataFrame, budget: str | int) -> pd.DataFrame:
-    """The rows of the models that were trained with this budget."""
-    return table[table.trained_budget == Budget.parse(budget).text]
+    """The rows of the models that were trained with this budget, however it is spelled."""
+    wanted, present = Budget.parse(budget), list(table.trained_budget.dropna().unique())
+    alike = (each for each in present if Budget.parse(each).course == wanted.course)
+    return table[table.trained_budget == (wanted.text if wanted.text in present else next(alike, ""))]
 
 
 class Findings:
     """Estimates from a study's tables, or None where a budget is missing.
 
     An estimate names its `obstacle` if its models do no better than rules that learn nothing.
+    `running` has the `cells` and `temperature` with which the tables were measured.
     """
 
-    def __init__(self, study: Study) -> None:
-        self.study, self.cells = study, study.architecture.cells
+    def __init__(self, study: Study, **running: Any) -> None:
+        self.study, self.cells, self.running = study, study.architecture.cells, running
 
     def checked(self, estimate: Estimate | None, table: pd.DataFrame, *arms: pd.DataFrame) -> Estimate | None:
         """Mark an estimate as untestable unless all its budgets beat the baselines in training, and one does here.
@@ -63,7 +67,7 @@ class Findings:
         """For a quantity that is no accuracy: the models must work at these sizes with their own budget."""
         if estimate is None:
             return None
-        sizes = self.study.only(lambda run: run.budget == budget).sizes(sorted(set(edges)))
+        sizes = self.study.only(lambda run: run.budget == budget).sizes(sorted(set(edges)), **self.running)
         return self.checked(estimate, sizes, trained_with(sizes, budget))
 
     def accuracy(self, table: pd.DataFrame, budget: str) -> Estimate | None:

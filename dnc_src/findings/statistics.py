@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 FEWEST_SEEDS = 5  # for a verdict
+_MOST_SEEDS = 300  # that are worth suggesting
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,15 @@ def difference(first: Estimate | None, second: Estimate | None) -> Estimate | No
         return None
     bounds = first.least - second.most, first.most - second.least
     return _combined(first.value - second.value, [(1, first), (-1, second)], *bounds)
+
+
+def seeds_to_tell(first: Estimate, second: Estimate) -> int | None:
+    """The seeds an arm with which four trials in five would find this difference, or None if over `_MOST_SEEDS`."""
+    for seeds in range(min(first.seeds, second.seeds) + 1, _MOST_SEEDS + 1):
+        error = math.hypot(*(each.error * min(1, each.seeds / seeds) ** 0.5 for each in (first, second)))
+        if abs(first.value - second.value) > error * stats.t.ppf([0.975, 0.8], 2 * seeds - 2).sum():
+            return seeds
+    return None
 
 
 def ratio(first: Estimate | None, second: Estimate | None) -> Estimate | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from tqdm import tqdm
 
 from dnc_src.errors import InputError
 from dnc_src.tasks import Edge, Problem, Task
@@ -75,7 +76,7 @@ def score(
     batch = int(np.clip(batch // 16 * 16, torch.get_num_threads(), 1024))
     correct, steps = np.zeros(planning.shape, bool), planning.copy()
     credit = np.zeros((*planning.shape, len(task.measures)))
-    for first in range(0, len(problems), batch):
+    for first in tqdm(range(0, len(problems), batch), "answering", unit=" batches", delay=5, leave=False):
         some = problems[first : first + batch]
         for answers in _answers(model, task, some, planning[:, first : first + batch], cells, temperature):
             place = answers.place[0], first + answers.place[1]

@@ -8,12 +8,13 @@ from dnc_src.study import Study
 from dnc_src.tasks import TRAINING_EDGES
 
 from . import frame
-from .frame import Plot
+from .plot import Plot
 
 
 def _against_cost(study: Study, log: pd.DataFrame, column: str, baselines: pd.DataFrame, title: str, name: str) -> Plot:
     episodes = study.models[0].settings.recipe.check_episodes
-    figure, (axes,) = frame.panels(study, [title], "sequence steps in training", log := log.assign(episodes=episodes))
+    log = log.assign(episodes=episodes)
+    figure, (axes,) = frame.panels(study, [title], "sequence steps in training", frame.provenance(log))
     if column in log and len(log := log.dropna(subset=column).copy()):
         log[["low", "high"]] = [wilson_interval(round(share * episodes), episodes) for share in log[column]]
         same_check = [log.trained_budget, log.groupby(["trained_budget", "seed"]).cumcount()]

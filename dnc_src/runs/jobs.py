@@ -7,8 +7,8 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -52,7 +52,11 @@ def _only_known_here(run: Settings) -> bool:
 
 
 def train_runs(
-    runs: Sequence[Settings], executor: str = "local", workers: int | None = None, slurm: dict[str, Any] | None = None
+    runs: Sequence[Settings],
+    executor: str = "local",
+    workers: int | None = None,
+    slurm: dict[str, Any] | None = None,
+    on_finish: Callable[[], None] = lambda: None,
 ) -> None:
     """Print an estimate, then train or resume every run. Failures are raised together, at the end."""
     if executor not in EXECUTORS:
@@ -73,7 +77,13 @@ def train_runs(
     if workers is None:
         workers = 1 if sum(seconds.values()) < _WORTH_PROCESSES else _default_workers()
     workers = require_count("workers", workers, 1, 1024)
-    outcomes = _on_slurm(longest_first, slurm or {}) if executor == "slurm" else _locally(longest_first, workers)
+    if executor == "slurm":
+        outcomes = _on_slurm(longest_first, slurm or {})
+    else:
+        at_once = 1 if any(map(_only_known_here, runs)) else min(workers, len(runs))
+        minutes = max(*seconds.values(), sum(seconds.values()) / at_once) / 60
+        print(f"About {minutes:,.1f} minutes in all, with {at_once} at a time.", file=sys.stderr)
+        outcomes = _locally(longest_first, at_once, on_finish)
     if failures := [f"{run}: {error}" for run, error in zip(longest_first, outcomes, strict=True) if error]:
         raise RunsFailedError(f"{len(failures)} of {len(seconds)} runs failed. " + "; ".join(failures))
 
@@ -88,23 +98,23 @@ def _last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
 
 
-def _failure_of(run: Settings, bar: Bar) -> str | None:
-    try:
-        train_run(run, partial(bar.show, run))
-    except (InputError, FloatingPointError, OSError) as error:
-        return str(error)
-    return None
+def _locally(runs: list[Settings], workers: int, on_finish: Callable[[], None]) -> list[str | None]:
+    """Why each run failed, if it did. A single run raises its error."""
 
+    def here(run: Settings) -> str | None:
+        try:
+            train_run(run, partial(bar.show, run))
+        except (InputError, FloatingPointError, OSError) as error:
+            if len(runs) == 1:
+                raise
+            return str(error)
+        on_finish()
+        return None
 
-def _locally(runs: list[Settings], workers: int) -> list[str | None]:
     with closing(Bar(runs)) as bar:
-        if len(runs) == 1:
-            train_run(runs[0], partial(bar.show, runs[0]))
-            return [None]
-        if workers == 1 or any(map(_only_known_here, runs)):
-            return [_failure_of(run, bar) for run in runs]
+        if workers == 1:
+            return list(map(here, runs))
 
-        workers = min(workers, len(runs))
         environment = os.environ | {
             "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // workers)),
             "PYTHONPATH": os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")])),
@@ -127,13 +137,16 @@ def _locally(runs: list[Settings], workers: int) -> list[str | None]:
 
         pool = ThreadPoolExecutor(workers)
         try:
-            failures = list(pool.map(supervise, runs))
+            futures = [pool.submit(supervise, run) for run in runs]
+            for _ in as_completed(futures):
+                on_finish()
+            failures = [future.result() for future in futures]
         finally:  # after an interrupt, nothing may go on training
             pool.shutdown(wait=False, cancel_futures=True)
             for process in processes:
                 process.kill()
         # Code that was changed in this process alone, or on disk alone, can train only here.
-        return [_failure_of(run, bar) if why == _OTHER_CODE else why for run, why in zip(runs, failures, strict=True)]
+        return [here(run) if why == _OTHER_CODE else why for run, why in zip(runs, failures, strict=True)]
 
 
 def work() -> None:

@@ -1,7 +1,7 @@
 """Trained models: load one, or train whatever is missing."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from warnings import warn
 import networkx as nx
 lazy import pandas as pd
 
-from dnc_src.config.registry import grid, new_network, settings_for
+from dnc_src.config.registry import default_budget, grid, new_network, settings_for
 from dnc_src.config.settings import Settings
 from dnc_src.errors import InputError
 from dnc_src.models.devices import default_device
@@ -106,24 +106,26 @@ def train_missing(
     workers: int | None = None,
     slurm: dict[str, Any] | None = None,
     reuse_shipped: bool = True,
+    on_finish: Callable[[], None] = lambda: None,
 ) -> None:
     """Train the runs that are not stored. A run waits for the one that it starts from."""
     waiting = list(dict.fromkeys(each for run in runs for each in _unfinished(run, reuse_shipped)))
     train_runs([], executor)  # refuses an unknown one even if nothing is missing
     while ready := [run for run in waiting if run.start not in waiting]:
-        train_runs(ready, executor, workers, slurm)
+        train_runs(ready, executor, workers, slurm, on_finish)
         waiting = [run for run in waiting if run not in ready]
 
 
 def load(
     task: str,
-    budget: str | int = "n",
+    budget: str | int | None = None,
     seed: int = 0,
     profile: str = "published",
     processor: str = "dnc",
     **changes: Any,
 ) -> Model:
     """Open a shipped or earlier run. `changes` are settings that differ from the profile's."""
+    budget = default_budget(task, processor) if budget is None else budget
     released = settings_for(task, budget, seed, profile, processor, **changes)
     if (
         (current := stamped(released)) != released
@@ -137,9 +139,15 @@ def load(
 
 
 def train(
-    task: str, budget: str | int = "n", seed: int = 0, profile: str = "quick", processor: str = "dnc", **changes: Any
+    task: str,
+    budget: str | int | None = None,
+    seed: int = 0,
+    profile: str = "published",
+    processor: str = "dnc",
+    **changes: Any,
 ) -> Model:
     """Train, resume or reuse one run."""
+    budget = default_budget(task, processor) if budget is None else budget
     return train_grid(task, [budget], [seed], profile, processor, **changes)[0]
 
 
@@ -147,16 +155,17 @@ def train_grid(
     tasks: str | Sequence[str],
     budgets: str | int | Sequence[str | int] | None,
     seeds: int | Sequence[int] | None = 0,
-    profile: str = "quick",
+    profile: str = "published",
     processor: str = "dnc",
     *,
     executor: str = "local",
     workers: int | None = None,
     slurm: dict[str, Any] | None = None,
     reuse_shipped: bool = True,
+    on_finish: Callable[[], None] = lambda: None,  # called after each local run
     **changes: Any,
 ) -> list[Model]:
     """Train, resume or reuse a run for each task, budget and seed, on all cores or Slurm. None means the book's."""
     runs = list(map(stamped, grid(tasks, budgets, seeds, profile, processor, **changes)))
-    train_missing(runs, executor, workers, slurm, reuse_shipped)
+    train_missing(runs, executor, workers, slurm, reuse_shipped, on_finish)
     return list(map(_open, runs))

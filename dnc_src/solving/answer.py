@@ -11,8 +11,7 @@ import numpy as np
 import torch
 
 from dnc_src.errors import InputError, require_count
-from dnc_src.models.architecture import MAX_CELLS, check_memory_settings
-from dnc_src.models.backends import MemoryNetwork
+from dnc_src.models.architecture import check_memory_settings
 from dnc_src.models.episodes import decode, ponder, prompts
 from dnc_src.models.processor import Processor
 from dnc_src.paths import write_atomically
@@ -20,11 +19,20 @@ from dnc_src.tasks import Task
 from dnc_src.tasks.budget import Budget
 
 from .tracing import Trace, Tracer
-from .user_graphs import NamedEdge, check_nodes, check_query, pose, simple_graph
+from .user_graphs import NamedEdge, check_nodes, check_query, check_room, pose, simple_graph
 lazy from .picture import draw_answer
 
 MAX_TRACED = 20_000_000  # steps times cells
 _PICTURES = "png", "svg", "pdf"
+
+
+def _route(edges: list[NamedEdge]) -> str:
+    """Edges that follow on from each other share their node."""
+    text, here = "", object()
+    for start, end in ([name if name is not None else "(no node)" for name in edge] for edge in edges):
+        text += f" - {end}" if start == here else f", {start} - {end}"
+        here = end
+    return text[2:] or "no edge"
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,13 @@ class Answer:
     shown: list[NamedEdge] = field(repr=False)  # the graph's edges, as the model saw them
     query: NamedEdge = field(repr=False)
     title: str = field(repr=False)
+    question: str = field(repr=False)
+
+    @property
+    def in_words(self) -> str:
+        """The answer, whether it is right and, if not, a right one."""
+        verdict = "That is right." if self.correct else f"That is wrong: a right answer is {_route(self.exact)}."
+        return f"It answers {_route(self.edges)}{', and does not stop' * (not self.ended)}. {verdict}"
 
     def _picture(self, kind: str) -> bytes:
         flaws = ["it names a label that is no node"] * any(None in edge for edge in self.edges)
@@ -48,8 +63,8 @@ class Answer:
         draw_answer(self.graph, self.query, self.edges, exact, f"{self.title}: {verdict}").savefig(image, format=kind)
         return image.getvalue()
 
-    def _repr_png_(self) -> bytes:
-        return self._picture("png")
+    def _repr_png_(self) -> tuple[bytes, dict[str, str]]:
+        return self._picture("png"), {"alt": f"The graph with the model's answer. {self.question} {self.in_words}"}
 
     def save_plot(self, file: str | os.PathLike[str]) -> None:
         if (kind := Path(file).suffix[1:].lower()) not in _PICTURES:
@@ -76,11 +91,7 @@ def solve(
     network = network.fitting([problem])
     cells = network.architecture.cells if cells is None else cells
     check_memory_settings(cells, temperature)
-    if (size := graph.number_of_edges()) >= cells and isinstance(
-        network, MemoryNetwork
-    ):  # trained models also store the query
-        remedy = f"set cells to {min(2 * size, MAX_CELLS)}, say" if size < MAX_CELLS else "pass a subgraph"
-        raise InputError(f"the graph has {size} edges and the memory {cells} cells; {remedy}")
+    check_room(network, size := graph.number_of_edges(), cells)
     if (planning := budget.steps(size, len(graph), rng)) * cells > MAX_TRACED:
         raise InputError(f"with {cells} cells, solve takes at most {MAX_TRACED // cells:,} steps; use a smaller budget")
 
@@ -101,7 +112,7 @@ def solve(
         return [(name_of.get(a), name_of.get(b)) for a, b in edges]
 
     correct = bool(ended) and task.is_correct(problem, answer)
-    shown = named(problem.edges)
+    shown, question = named(problem.edges), task.question.format(*query, title=task.title)
     return Answer(
-        named(answer), bool(ended), correct, named(problem.answer), tracer.trace(), graph, shown, query, title
+        named(answer), bool(ended), correct, named(problem.answer), tracer.trace(), graph, shown, query, title, question
     )

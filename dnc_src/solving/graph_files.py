@@ -1,100 +1,137 @@
-"""Graphs from files: GraphML, GML, or a table with a row for each edge. Node names are text."""
+"""Graphs from files, each read by its extension. Node names are text."""
 
 import csv
 import io
-import itertools
+import json
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from warnings import warn
 from xml.etree.ElementTree import ParseError
 
 import networkx as nx
+from networkx.readwrite.graphml import GraphMLReader
+lazy import scipy.io
 
 from dnc_src.errors import InputError
 
-MAX_BYTES = 5_000_000  # far more than any graph that fits the labels
-_USUAL_HEADINGS = [["source", "target"], ["from", "to"]]
-_TITLE_ROWS = 10  # the most that are searched for headings
+from .edge_tables import read_table
 
-Rows = dict[int, list[str]]  # by line number
+MAX_BYTES = 5_000_000  # far more than any graph that fits the labels
+MAX_DECLARED_NODES = 100_000  # in a format that only counts them
+
+# How files start that are no table, whatever their extension.
+_OPENINGS = {
+    r"<\?xml|<graphml|<gexf": "XML; name it .graphml or .gexf",
+    r"%%MatrixMarket": "Matrix Market; name it .mtx",
+    r"graph\s*\[": "GML; name it .gml",
+    r"(?i:\*vertices)\s+\d": "Pajek; name it .net",
+    r"p (edge|col|sp) \d+ \d+": "DIMACS; name it .dimacs",
+    r"(strict )?(di)?graph\b.*\{": "DOT; save it as GraphML or CSV",
+    r"[\[{]\s*($|[\"\[{])": "JSON; name it .json if it has nodes and edges, or save it as CSV",
+}
+
+
+def _by_label(graph: nx.Graph) -> nx.Graph:
+    """Nodes go by their labels where each has its own, and else by their ids."""
+    labels = {node: str(label) for node, label in graph.nodes(data="label") if label is not None}
+    return nx.relabel_nodes(graph, labels if len(set(labels.values())) == len(graph) else str)
+
+
+def _graphml(path: Path) -> nx.Graph:
+    reader = GraphMLReader()
+    reader.python_type |= dict.fromkeys(["int", "integer", "long"], float)  # some programs write 1.0 there
+    return next(reader(path=path))
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig")
+
+
+def _numbered(count: int) -> nx.Graph:
+    if count > MAX_DECLARED_NODES:
+        raise InputError(f"it has {count:,} nodes, and the limit is {MAX_DECLARED_NODES:,}")
+    return nx.empty_graph(map(str, range(1, count + 1)))
+
+
+def _matrix_market(path: Path) -> nx.Graph:
+    """Nodes count from 1, as in the file."""
+    content = _text(path).encode()
+    rows, columns, *_ = scipy.io.mminfo(io.BytesIO(content))
+    if rows != columns:
+        raise InputError(f"its matrix is {rows} by {columns}, and a graph's is square")
+    names = dict(enumerate(_numbered(rows)))
+    matrix = scipy.sparse.csr_array(scipy.io.mmread(io.BytesIO(content), spmatrix=False))
+    matrix.eliminate_zeros()
+    kind = nx.DiGraph if (matrix != matrix.T).nnz else nx.Graph
+    return nx.relabel_nodes(nx.from_scipy_sparse_array(matrix, create_using=kind), names)
+
+
+def _dimacs(path: Path) -> nx.Graph:
+    lines = [line.split() for line in _text(path).splitlines()]
+    edges = [(a, b, {"weight": float(more[0])} if more else {}) for _, a, b, *more in _of_kind(lines, "e", "a")]
+    if len(problem := _of_kind(lines, "p")) != 1:
+        raise InputError("a DIMACS file needs one line such as 'p edge 6 7'")
+    graph = _numbered(int(problem[0][2]))
+    graph = nx.DiGraph(graph) if _of_kind(lines, "a") else graph
+    graph.add_edges_from(edges)
+    return graph
+
+
+def _of_kind(lines: list[list[str]], *kinds: str) -> list[list[str]]:
+    return [words for words in lines if words and words[0] in kinds]
+
+
+def _sif(path: Path) -> nx.Graph:
+    """Each line has a node, a relation and any number of nodes. Names may hold spaces if tabs separate them."""
+    graph, text = nx.Graph(), _text(path)
+    for number, line in enumerate(text.splitlines(), 1):
+        names = [name.strip() for name in line.split("\t" if "\t" in text else None) if name.strip()]
+        if len(names) == 2:
+            raise InputError(f"line {number} has two words, and an edge in SIF has three: node, relation, node")
+        nx.add_star(graph, names[:1] + names[2:])
+    return graph
+
+
+def _node_link(path: Path) -> nx.Graph:
+    data = json.loads(_text(path))
+    graph = nx.node_link_graph(data, multigraph=False, edges="links" if "links" in data else "edges")
+    return nx.relabel_nodes(graph, str)
+
+
+_READERS: dict[str, Callable[[Path], nx.Graph]] = {
+    ".graphml": _graphml,
+    ".gml": lambda path: _by_label(nx.parse_gml(_text(path), label=None)),
+    ".gexf": lambda path: _by_label(nx.read_gexf(path)),
+    ".net": lambda path: nx.parse_pajek(_text(path)),
+    ".adjlist": lambda path: nx.parse_adjlist(filter(str.strip, _text(path).splitlines())),
+    ".json": _node_link,
+    ".mtx": _matrix_market,
+    ".sif": _sif,
+    **dict.fromkeys([".dimacs", ".col", ".clq", ".gr"], _dimacs),
+}
 
 
 def read_graph(file: str | os.PathLike[str], header: bool | None = None, columns: Sequence[str] = ()) -> nx.Graph:
-    """`header` says whether a table's first row is one; by default that follows from the names in it.
+    """A file with any other extension than those of `_READERS` is a table with a row for each edge.
 
+    `header` says whether a table's first row is one; by default that follows from the names in it.
     `columns` are the headings of an edge's two ends: by default source and target, from and to, or the first two.
     """
     path = Path(file)
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
     try:
-        if path.suffix.lower() == ".graphml":
-            return nx.read_graphml(path)
-        text = path.read_text(encoding="utf-8-sig")
-        if path.suffix.lower() == ".gml":
-            return nx.relabel_nodes(nx.parse_gml(text), str)
-        return _from_rows(*_ends_first(_rows(text), header, columns))
+        if reader := _READERS.get(path.suffix.lower()):
+            return reader(path)
+        text = _text(path)
+        for opening, remedy in _OPENINGS.items():
+            if re.search(rf"^\s*({opening})", text[:2000], re.MULTILINE):
+                raise InputError(f"it looks like {remedy}")
+        return read_table(text, header, columns)
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (nx.NetworkXError, ParseError, csv.Error, InputError) as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as CSV in UTF-8") from None
+    except (nx.NetworkXError, ParseError, csv.Error, ValueError) as error:
         raise InputError(f"cannot read {path}: {error}") from None
-
-
-def _rows(text: str) -> Rows:
-    """The rows that are neither blank nor comments."""
-    lines = ["" if line.startswith(("# ", "sep=")) else line for line in text.split("\n")]
-    filled = [line for line in lines if line.strip()]
-    delimiter = next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in filled) > len(filled)), " ")
-    if delimiter == " ":
-        lines = [line.strip().removesuffix(" {}") for line in lines]  # networkx writes {} for no attributes
-    reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True, strict=True)
-    return {reader.line_num: [cell.strip() for cell in row] for row in reader if "".join(row).strip()}
-
-
-def _ends_first(rows: Rows, header: bool | None, columns: Sequence[str]) -> tuple[Rows, bool | None]:
-    """If an early row has the headings of an edge's ends, the rows below it, with those two columns first."""
-    choices = [[name.lower() for name in columns]] if columns else _USUAL_HEADINGS * (header is not False)
-    for line, wanted in itertools.product(list(rows)[:_TITLE_ROWS], choices):
-        headings = [cell.lower() for cell in rows[line]]
-        if set(wanted) <= set(headings):
-            ends = [headings.index(name) for name in wanted]
-            below = {number: row + [""] * (len(headings) - len(row)) for number, row in rows.items() if number > line}
-            order = ends + [i for i in range(len(headings)) if i not in ends]
-            return {number: [row[i] for i in order] for number, row in below.items()}, False
-    if columns:
-        raise InputError(f"none of the first {_TITLE_ROWS} rows has the headings {' and '.join(map(repr, columns))}")
-    return rows, header
-
-
-def _note_numbers_spelled_twice(names: Iterable[str]) -> None:
-    spelling_of: dict[float, str] = {}
-    for name in names:
-        with suppress(ValueError):
-            if (other := spelling_of.setdefault(float(name), name)) != name:
-                warn(f"names are text, so {other!r} and {name!r} are two nodes; spell them alike if not", stacklevel=4)
-                return
-
-
-def _from_rows(rows: Rows, header: bool | None) -> nx.Graph:
-    """Leading rows that share no name with any other are titles or headers, unless `header` settles it."""
-    lines = list(rows)
-    mentions = Counter(name for row in rows.values() for name in set(row[:2]) if name)
-    if header is None:
-        skipped = next((i for i, n in enumerate(lines) if any(mentions[name] > 1 for name in rows[n][:2])), 0)
-    else:
-        skipped = int(header)
-    for line in lines[:skipped]:
-        warn(f"line {line}, {rows.pop(line)[:2]}, is taken as a header (--no-header makes it an edge)", stacklevel=3)
-    for line, row in rows.items():
-        if len(row) < 2 or not all(row[:2]):
-            raise InputError(f"line {line} does not start with two node names: {row[:3]}")
-    if any(any(row[2:]) for row in rows.values()):
-        warn("only two columns are read, as an edge's ends; --columns chooses them by their headings", stacklevel=3)
-    graph = nx.Graph([tuple(row[:2]) for row in rows.values()])
-    if repeated := len(rows) - graph.number_of_edges():
-        warn(f"{repeated} rows repeat an earlier edge, which counts once", stacklevel=3)
-    _note_numbers_spelled_twice(graph)
-    return graph
+    except (LookupError, TypeError, AttributeError, StopIteration) as error:  # as the libraries' readers fail
+        raise InputError(f"cannot read {path}: it is no whole graph in the {path.suffix} format ({error!r})") from None

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from .user_graphs import NamedEdge
 
 _LONGEST_NAME = 24
+_MOST_NAMED, _MOST_DRAWN = 40, 80  # nodes; those of an answer are always both
 
 
 def layout(graph: nx.Graph) -> dict[Hashable, np.ndarray]:
@@ -24,9 +25,19 @@ def short_name(node: Hashable) -> str:
     return str(node) if len(str(node)) <= _LONGEST_NAME else f"{str(node)[: _LONGEST_NAME - 1]}…"
 
 
+def _around(graph: nx.Graph, nodes: set[Hashable]) -> nx.Graph:
+    """These nodes, and the nearest others while they fit."""
+    nearest = [*layer for layer in nx.bfs_layers(graph, [node for node in graph if node in nodes])]
+    kept = set(nearest[: max(len(nodes), _MOST_DRAWN)])
+    return graph if len(graph) <= _MOST_DRAWN else nx.Graph(graph.subgraph(node for node in graph if node in kept))
+
+
 def draw_answer(
     graph: nx.Graph, query: NamedEdge, answer: list[NamedEdge], exact: list[NamedEdge], title: str
 ) -> Figure:
+    involved, whole = {*edge for edge in (query, *answer, *exact)} - {None}, len(graph)
+    graph = _around(graph, involved)
+    title += f"\nThe {len(graph)} nearest of {whole:,} nodes" * (len(graph) < whole)
     figure, place = Figure(figsize=(7.2, 5.4), dpi=130, layout="constrained"), layout(graph)
     axes = figure.subplots()
     drawable = [edge for edge in answer if None not in edge]
@@ -41,11 +52,14 @@ def draw_answer(
         if edges:
             axes.add_collection(LineCollection([(place[a], place[b]) for a, b in edges], **look))
     for node, (x, y) in place.items():
+        if len(place) > _MOST_NAMED and node not in involved:
+            axes.plot(x, y, "o", color="0.7", markersize=3)
+            continue
         box = {"boxstyle": "round,pad=0.2", "fc": "#F0E442" if node in query else "white", "ec": "0.6"}
-        size = 9 if len(place) < 30 else 6.5
+        size = 9 if len(place) < 30 else 7.5
         axes.text(x, y, short_name(node), size=size, ha="center", va="center", bbox=box, parse_math=False)
 
-    axes.set_title(title, loc="left")
+    axes.set_title(title, loc="left", parse_math=False)
     axes.set(xlim=(-0.1, 1.1), ylim=(-0.05, 1.05))
     axes.set_axis_off()
     figure.legend(loc="outside lower center", ncols=3, frameon=False)

@@ -9,6 +9,9 @@ import networkx as nx
 import numpy as np
 
 from dnc_src.errors import InputError
+from dnc_src.models.architecture import MAX_CELLS
+from dnc_src.models.backends import MemoryNetwork
+from dnc_src.models.processor import Processor
 from dnc_src.tasks import Problem, Task
 from dnc_src.tasks.tokens import BLANK
 
@@ -51,6 +54,12 @@ def check_query(task: Task, graph: nx.Graph, source: Hashable, target: Hashable)
 def check_nodes(graph: nx.Graph, labels: int) -> None:
     if len(graph) > labels:
         raise InputError(f"the graph has {len(graph)} nodes and the model {labels} labels; pass a subgraph")
+
+
+def check_room(network: Processor, edges: int, cells: int) -> None:
+    if edges >= cells and isinstance(network, MemoryNetwork):  # trained models also store the query
+        remedy = f"set cells to {min(2 * edges, MAX_CELLS)}, say" if edges < MAX_CELLS else "pass a subgraph"
+        raise InputError(f"the graph has {edges} edges and the memory {cells} cells; {remedy}")
 
 
 def pose(

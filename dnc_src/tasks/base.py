@@ -35,6 +35,7 @@ class Task(ABC):
 
     name: str
     title: str
+    question: str = "{title}"  # for the viewer, with {0} and {1} for the query's nodes
     lessons: Sequence[Any]  # each has `nodes`, a range
     has_query: bool
     ordered: bool  # whether an answer's edges have an order and a direction

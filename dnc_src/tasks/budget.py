@@ -6,6 +6,8 @@ import operator
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -88,6 +90,15 @@ class Budget:
     def is_learned(self) -> bool:
         return self.text == "learned"
 
+    @cached_property
+    def course(self) -> tuple[int, ...] | str:
+        """Its steps on a range of graphs, which `2*n`, `n*2` and `n+n` share."""
+        try:
+            rng = np.random.default_rng(0)
+            return tuple(self.steps(edges, edges // 3 + edges % 5 + 2, rng) for edges in range(5, 620, 7))
+        except InputError:
+            return self.text
+
     def steps(self, edges: int, nodes: int, rng: np.random.Generator) -> int:
         if self.is_learned:
             return LEARNED
@@ -122,6 +133,18 @@ class Budget:
         return steps
 
 
+def _refuse_commas_within_numbers(typed: str, parts: list[str]) -> None:
+    """10,25 is two budgets. But 1,000 and 2,5*n may be one, written with a thousands mark or a decimal comma."""
+    for before, after in pairwise(parts):
+        if re.search(r"\d$", before) and (
+            re.match(r"0\d|\d+\s*[*/(A-Za-z]", after)
+            or (re.fullmatch(r"\s*\d", before) and re.fullmatch(r"\d{3}\s*", after))
+            or (re.search(r"[*/^]\s*\d$", before) and re.fullmatch(r"\d\s*", after))
+        ):
+            remedy = "put a space after a comma between budgets, and write numbers as 2.5 or 1000"
+            raise InputError(f"in {typed!r}, {before.strip()},{after.strip()} could be one budget or two; {remedy}")
+
+
 def parse_budgets(typed: str | int | Iterable[str | int]) -> list[Budget]:
     """Budgets from a list, or from text such as '10, n + randint(0, 50)'. Repeats are dropped."""
     if isinstance(typed, str) or not isinstance(typed, Iterable):
@@ -132,6 +155,7 @@ def parse_budgets(typed: str | int | Iterable[str | int]) -> list[Budget]:
                 parts.append("")
             else:
                 parts[-1] += character
+        _refuse_commas_within_numbers(str(typed), parts)
         typed = [part for part in parts if part.strip()]
     budgets = list(dict.fromkeys(map(Budget.parse, typed)))
     if not budgets:

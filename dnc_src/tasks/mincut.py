@@ -146,6 +146,7 @@ def fewest_cycles(problem: Problem, rng: np.random.Generator) -> list[Edge]:
 
 class MinCut(Task):
     name, title = "mincut", "MinCut"
+    question = "Which fewest edges split the graph in two?"
     lessons: Sequence[Lesson] = LESSONS
     has_query = ordered = False
     baselines = {"fewest cycles": fewest_cycles, "no triangle": no_triangle}  # noqa: RUF012

@@ -148,6 +148,7 @@ def blind_guess(problem: Problem, rng: np.random.Generator) -> list[Edge]:
 
 class ShortestPath(Task):
     name, title = "shortest_path", "Shortest Path"
+    question = "What is a shortest path from {0} to {1}?"
     lessons: Sequence[Lesson] = LESSONS
     has_query = ordered = True
     trained_lengths = LESSONS[-1].path_length

@@ -42,9 +42,10 @@ def _episode(answer: Answer, number_of: dict[Any, int]) -> dict[str, Any]:
         raise InputError(f"the viewer needs a model with a memory, and at most {MAX_VALUES:,} steps times cells")
     return {
         "title": answer.title,
-        "correct": answer.correct,
+        "words": answer.in_words,
         "shown": [[number_of[a], number_of[b]] for a, b in answer.shown],
         "answer": [[number_of.get(a), number_of.get(b)] for a, b in answer.edges],
+        "real": [answer.graph.has_edge(*edge) for edge in answer.edges],
         "query": [number_of[node] for node in answer.query if node is not None],
         "phases": [PHASE_NAMES[phase] for phase in trace.tokens[:, 2]],
         "read": _percents(trace.per_edge(trace.read_weights.max(1))),
@@ -61,6 +62,7 @@ def watch(*answers: Answer) -> Viewer:
     place = layout(graph)
     number_of = {node: number for number, node in enumerate(place)}
     data = {
+        "question": " ".join(dict.fromkeys(answer.question for answer in answers)),
         "nodes": [{"name": short_name(node), "at": [round(x, 3), round(1 - y, 3)]} for node, (x, y) in place.items()],
         "episodes": [_episode(answer, number_of) for answer in answers],
     }

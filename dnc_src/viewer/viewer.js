@@ -1,6 +1,12 @@
 // Node names enter the page only through textContent, so they stay text.
 (() => {
-  const READ = "#0072B2", WRITTEN = "#D55E00", ANSWER = "#009E73", QUERY = "#F0E442", USAGE = "#555";
+  const READ = "#0072B2", WRITTEN = "#D55E00", ANSWER = "#009E73", INVENTED = "#B00020", QUERY = "#AA4499", USAGE = "#555";
+  const DOING = {
+    description: (step, steps) => `Reading edge ${step} of ${steps}`,
+    query: () => "Reading the question",
+    planning: (step, steps) => `Planning, step ${step} of ${steps}`,
+    answer: (step) => `Answering, edge ${step}`,
+  };
   const WIDTH = 360, HEIGHT = 320, MARGIN = 40;
 
   function add(parent, tag, attributes = {}, text = "") {
@@ -20,6 +26,7 @@
     const place = (node) => nodes[node].at.map((x, axis) => MARGIN + x * ([WIDTH, HEIGHT][axis] - 2 * MARGIN));
     const caption = add(parent, "div", { class: "caption" });
     add(caption, "b", {}, episode.title);
+    add(caption, "div", { class: "words" }, episode.words);
     const status = add(caption, "div", { class: "status" });
     const picture = add(parent, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "the graph" });
     const lines = (edges, look) =>
@@ -28,6 +35,8 @@
         return add(picture, "line", { x1, y1, x2, y2, ...look });
       });
     const named = lines(episode.answer, { stroke: ANSWER, "stroke-width": 13 });
+    const invented = { stroke: INVENTED, "stroke-width": 3, "stroke-dasharray": "2 7", class: "invented" };
+    named.forEach((line, i) => episode.real[i] || set(line, invented));
     const edges = lines(episode.shown, { stroke: "#bbb" });
     const written = lines(episode.shown, { stroke: WRITTEN, "stroke-width": 8 });
     const read = lines(episode.shown, { stroke: READ, class: "read" });
@@ -45,53 +54,68 @@
     return (wanted) => {
       const last = episode.phases.length - 1, step = Math.min(wanted, last), phase = episode.phases[step];
       const answered = step - episode.phases.indexOf("answer") + 1;
-      const verdict = episode.correct ? "done, and right" : "done, but wrong";
-      status.textContent = step === last ? verdict : `${phase}, step ${step - episode.phases.indexOf(phase) + 1}`;
+      const first = episode.phases.indexOf(phase), steps = episode.phases.lastIndexOf(phase) - first + 1;
+      status.textContent = step === last ? "Finished" : DOING[phase](step - first + 1, steps);
       edges.forEach((line, i) => set(line, { opacity: i <= step ? 1 : 0.15 }));
       written.forEach((line, i) => set(line, { opacity: episode.written[step][i] / 100 }));
       read.forEach((line, i) => {
         const strength = Math.sqrt(episode.read[step][i] / 100); // so that a read spread over many edges still shows
         set(line, { opacity: Math.min(1, 1.6 * strength), "stroke-width": 1 + 6 * strength });
       });
-      named.forEach((line, i) => set(line, { opacity: i < answered && !episode.answer[i].includes(null) ? 0.45 : 0 }));
+      named.forEach((line, i) => {
+        const given = i < answered && !episode.answer[i].includes(null);
+        set(line, { opacity: given ? (episode.real[i] ? 0.45 : 1) : 0 });
+      });
       const asked = phase === "description" ? [] : episode.query;
       dots.forEach((dot, node) => set(dot, asked.includes(node) ? { fill: QUERY, r: 7 } : { fill: "white", r: 4.5 }));
       set(usage, { d: episode.usage[step].map((used, cell) => `M${cell} 100h1v${-used}h-1z`).join("") });
       const total = episode.usage[step].reduce((sum, used) => sum + used / 100, 0);
-      usageCaption.textContent = `usage of each cell: ${total.toFixed(0)} of ${cells} in all`;
+      usageCaption.textContent = `Memory: ${total.toFixed(0)} of ${cells} cells in use`;
     };
   }
 
   for (const root of document.querySelectorAll(".dnc-viewer:empty")) {
-    const { nodes, episodes } = JSON.parse(root.dataset.episodes);
+    const { question, nodes, episodes } = JSON.parse(root.dataset.episodes);
     const last = Math.max(...episodes.map((episode) => episode.phases.length)) - 1;
-    const controls = add(root, "div", { class: "controls" });
-    const button = add(controls, "button", { type: "button" }, "Play");
+    add(root, "div", { class: "question" }, question);
+    const controls = add(root, "div", { class: "controls", "data-lm-suppress-shortcuts": "true" });
+    const [back, play, next] = ["Back", "Play", "Step"].map((name) => add(controls, "button", { type: "button" }, name));
     const start = Math.min(last, episodes[0].shown.length + 3);
     const slider = add(controls, "input", { type: "range", min: 0, max: last, value: start, "aria-label": "time step" });
-    const clock = add(controls, "output");
     const row = add(root, "div", { class: "episodes" });
     const panels = episodes.map((episode) => panel(add(row, "div"), nodes, episode));
     const key = add(root, "div", { class: "key" });
-    const meanings = { read: READ, written: WRITTEN, answered: ANSWER, "source and target": QUERY };
+    const meanings = { "asked about": QUERY, "being read": READ, "being stored": WRITTEN, "in the answer": ANSWER };
     for (const [meaning, colour] of Object.entries(meanings)) add(key, "span", {}, meaning).style.borderColor = colour;
+    add(key, "span", { class: "dotted" }, "in the answer, but no real edge").style.borderColor = INVENTED;
 
     let timer = null;
-    const show = () => {
-      clock.textContent = `step ${slider.valueAsNumber + 1}`;
+    const move = (steps) => {
+      slider.valueAsNumber += steps;
       panels.forEach((showStep) => showStep(slider.valueAsNumber));
     };
-    const pause = () => {
+    const pauseAndMove = (steps) => {
       clearInterval(timer);
-      [timer, button.textContent] = [null, "Play"];
+      [timer, play.textContent] = [null, "Play"];
+      move(steps);
     };
-    slider.oninput = () => (pause(), show());
-    button.onclick = () => {
-      if (timer) return pause();
-      if (slider.valueAsNumber === last) slider.value = 0;
-      button.textContent = "Pause";
-      timer = setInterval(() => (slider.valueAsNumber < last ? (slider.stepUp(), show()) : pause()), 350);
+    slider.oninput = () => pauseAndMove(0);
+    back.onclick = () => pauseAndMove(-1);
+    next.onclick = () => pauseAndMove(1);
+    play.onclick = () => {
+      if (timer) return pauseAndMove(0);
+      if (slider.valueAsNumber === last) move(-last);
+      play.textContent = "Pause";
+      timer = setInterval(() => (slider.valueAsNumber < last ? move(1) : pauseAndMove(0)), 350);
     };
-    show();
+    // JupyterLab and the site both have their own uses for the arrow keys.
+    controls.onkeydown = (event) => {
+      const steps = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (!steps) return;
+      event.preventDefault();
+      event.stopPropagation();
+      pauseAndMove(steps);
+    };
+    move(0);
   }
 })();

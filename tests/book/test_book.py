@@ -1,13 +1,15 @@
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+from urllib.parse import unquote, urldefrag
 
 import nbformat
 import pandas as pd
 import papermill
 import pytest
-from conftest import needs_chromium, rendered
 
 import dnc_src as dnc
 from dnc_src import InputError
@@ -61,28 +63,81 @@ def test_every_page_and_claim_says_what_was_changed(smoke_build):
         assert "smoke profile, and with equal_steps=7" in (smoke_build / "site" / f"{page}.html").read_text()
 
 
-def test_pages_show_their_plots_and_load_nothing_from_the_network(smoke_build):
-    pages = {page.stem: page.read_text() for page in (smoke_build / "site").glob("*.html")}
+def test_pages_show_their_plots_and_no_local_path(smoke_build):
     for notebook in NOTEBOOKS:
-        assert ("_images/" in pages[notebook.stem]) == bool(re.search(r"plots\.|answers\[", notebook.read_text()))
-    for text in pages.values():
-        assert not re.search(r"<(script|link|img)[^>]*(src|href)=\"(https?:)?//", text)
-    for source in (smoke_build / "site" / "_sources").iterdir():
-        assert str(CHECKOUT) not in source.read_text()
-        assert str(smoke_build) not in source.read_text()
+        text = (smoke_build / "site" / f"{notebook.stem}.html").read_text()
+        assert ("_images/" in text) == bool(re.search(r"plots\.|answers\[", notebook.read_text()))
+        assert str(CHECKOUT) not in text and str(smoke_build) not in text
 
 
-@needs_chromium
-def test_the_viewer_works_in_the_site(smoke_build, tmp_path):
-    assert rendered(smoke_build / "site" / "51_watch.html", tmp_path).count('class="status">planning') == 2
+def test_a_figures_page_gives_the_paper_then_the_finding_then_the_plot_then_the_code(smoke_build):
+    for notebook in (each for each in NOTEBOOKS if re.search("_(fig|tab)", each.name)):
+        article = (smoke_build / "site" / f"{notebook.stem}.html").read_text().partition("<article")[2]
+        parts = "The paper showed", "We cannot test whether", ".svg", "Data (CSV)", "How to read it", 'class="highlight'
+        assert list(map(article.index, parts)) == sorted(map(article.index, parts)), notebook.name
 
 
-@needs_chromium
-def test_maths_renders_from_disk(smoke_build, tmp_path):
-    page = smoke_build / "site" / "30_the_dnc.html"
-    dom = rendered(page, tmp_path)
-    assert dom.count("<mjx-container") == page.read_text().count('class="math notranslate') > 10
-    assert "<mjx-merror" not in dom
+OVERFLOW = """() => {
+    const right = document.documentElement.clientWidth + 1, article = document.querySelector("article");
+    const scrolls = (each) => each !== article && (/auto|scroll/.test(getComputedStyle(each).overflowX) || scrolls(each.parentElement));
+    const cut = [...article.querySelectorAll("table, img, pre, p")].filter((each) => each.getBoundingClientRect().right > right && !scrolls(each));
+    return cut.length + (document.documentElement.scrollWidth > right);
+}"""  # noqa: E501
+
+
+def test_every_page_at_both_widths_in_both_themes(smoke_build, page):
+    links, anchors = set(), set()
+    for file in sorted((smoke_build / "site").glob("*.html")):
+        for width, themes in (1280, ["light", "dark"]), (390, ["dark", "light"]):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.emulate_media(color_scheme=themes[0])
+            page.goto(file.as_uri())
+            page.evaluate("document.querySelectorAll('article details').forEach((each) => each.open = true)")
+            for theme in themes:
+                page.emulate_media(color_scheme=theme)
+                page.wait_for_selector(f"html[data-theme={theme}]")
+                assert (page.evaluate(OVERFLOW), page.faults) == (0, []), (file.name, width, theme)
+        assert page.evaluate("[...document.images].every((each) => each.naturalWidth && each.alt.length > 40)"), file
+        links |= {*page.evaluate("[...document.links].map((each) => each.href)")}
+        anchors |= {
+            (file.as_uri(), name)
+            for name in page.evaluate("[...document.querySelectorAll('[id]')].map((each) => each.id)")
+        }
+    for address, anchor in (urldefrag(link) for link in links if link.startswith("file:")):
+        assert os.path.isfile(unquote(address.removeprefix("file://"))), address  # noqa: PTH113
+        assert not anchor or (address, anchor) in anchors, (address, anchor)
+
+
+def test_the_viewer_and_the_maths_work_from_disk(smoke_build, page):
+    page.goto((smoke_build / "site" / "51_watch.html").as_uri())
+    page.get_by_role("slider").press("ArrowRight")
+    assert page.locator(".status").all_inner_texts() == ["Planning, step 4 of 10", "Planning, step 4 of 20"]
+    page.goto((smoke_build / "site" / "30_the_dnc.html").as_uri())
+    page.wait_for_function(
+        "document.querySelectorAll('mjx-container').length === document.querySelectorAll('.math').length"
+    )
+    assert page.locator("mjx-container").count() > 10 and not page.locator("mjx-merror").count()
+
+
+def test_search_finds_prose_and_no_code(smoke_build):
+    index = json.loads((smoke_build / "site" / "searchindex.js").read_text().removeprefix("Search.setIndex(")[:-1])
+    found = {index["docnames"][page] for page in index["terms"]["temperatur"]}
+    assert "05_fig05_more_memory" in found and "02_fig02_more_steps_at_test" not in found
+
+
+def test_one_figure_is_rebuilt_and_the_other_pages_are_kept(smoke_build, build):
+    shutil.copytree(smoke_build, build)
+    book.main(["--profile", "smoke", "--only", "fig03", "--parameters", "episodes=3"])
+    changed = pd.read_csv(build / "claims.csv").groupby("changed").page.unique()
+    assert changed["episodes=3"].tolist() == ["03_fig03_accuracy_by_planning"] and len(changed["equal_steps=7"]) > 15
+    assert "Problems a seed and point: 3." in (build / "site" / "03_fig03_accuracy_by_planning.html").read_text()
+    assert "equal_steps=7" in (build / "site" / "04_fig04_needed_steps.html").read_text()
+
+
+def test_links_between_sources_work_outside_the_site_too():
+    for source in [*NOTEBOOKS, *(CHECKOUT / "book").glob("*.md"), CHECKOUT / "README.md"]:
+        for link in re.findall(r"\]\(([\w./]+\.(?:md|ipynb|svg))", source.read_text()):
+            assert (source.parent / link).exists(), (source.name, link)
 
 
 def test_nbval_runs_every_notebook(smoke_build, tmp_path):
@@ -117,9 +172,10 @@ def test_notebooks_that_share_a_kernel_share_no_names(tmp_path):
     assert nbformat.read(tmp_path / "out.ipynb", 4).cells[0].outputs == []
 
 
-def test_an_unknown_parameter_fails_the_build_before_anything_runs(build):
-    with pytest.raises(SystemExit, match="no notebook has a parameter 'budgte'"):
-        book.main(["--parameters", "budgte=3", "--afresh"])
+@pytest.mark.parametrize(("option", "cause"), [("--parameters", "a parameter 'fig'"), ("--only", "contains 'fig=3'")])
+def test_an_unknown_name_fails_the_build_before_anything_runs(build, option, cause):
+    with pytest.raises(SystemExit, match=cause):
+        book.main([option, "fig=3", "--afresh"])
     assert not build.exists()
 
 

@@ -16,7 +16,7 @@ from dnc_src.findings import Claim
 from dnc_src.findings.statistics import Estimate
 from dnc_src.models.scoring import Scores
 from dnc_src.paths import CHECKOUT
-from publishing import afresh, book, ship, verdicts
+from publishing import afresh, book, ship, site, verdicts
 from publishing.notebooks import NOTEBOOKS, distribute
 
 STEPS = np.full(3, 10)
@@ -75,13 +75,13 @@ def test_parameters_may_have_spaces_within_them():
 
 
 def test_a_new_site_replaces_only_what_the_last_build_made(tmp_path):
-    (site := tmp_path / "site").mkdir()
-    (site / "mine.html").write_text("mine")
+    (folder := tmp_path / "site").mkdir()
+    (folder / "mine.html").write_text("mine")
     for name in "old", "new":
         (tmp_path / name).mkdir()
         (tmp_path / name / f"{name}.html").write_text(name)
-        book.replace_generated(tmp_path / name, site)
-    assert sorted(path.name for path in site.glob("*.html")) == ["mine.html", "new.html"]
+        site.replace_generated(tmp_path / name, folder)
+    assert sorted(path.name for path in folder.glob("*.html")) == ["mine.html", "new.html"]
 
 
 def test_shipping_copies_what_was_measured_and_drops_the_rest(tmp_path, build, monkeypatch):
@@ -89,9 +89,9 @@ def test_shipping_copies_what_was_measured_and_drops_the_rest(tmp_path, build, m
     measured = dnc.evaluate(model, 20, episodes=9)
     (data / "runs" / "superseded").mkdir(parents=True)
     (data / "bench.json").write_text(json.dumps({"train_speedup": 12.34, "memory_ratio": 5}))
-    (book.pages_folder() / "figures").mkdir(parents=True)
-    for name in "answer.txt", "tally.txt", "figures/equivariant.txt", "figures/figure_1a.png":
-        (book.pages_folder() / name).write_text(f"from {name} \\1")
+    site.plots_folder().mkdir(parents=True)
+    for file in site.workspace() / "answer.txt", site.workspace() / "tally.txt", site.plots_folder() / "figure_1a.svg":
+        file.write_text(f"from {file.name} \\1")
     shutil.copy(CHECKOUT / "README.md", readme)
 
     ship.copy_results(data, readme)
@@ -109,10 +109,10 @@ def test_shipping_copies_what_was_measured_and_drops_the_rest(tmp_path, build, m
 
 @pytest.mark.parametrize(
     ("leads", "words"),
-    [((0.2, 0.01), "yes"), ((0.01, -0.2), "no."), ((0.2, -0.2), "depends"), ((0.01, 0.01), "cannot tell")],
+    [((0.2, 0.01), "holds"), ((0.01, -0.2), "fails"), ((0.2, -0.2), "depends"), ((0.01, 0.01), "cannot tell")],
 )
 def test_the_answer_follows_the_verdicts(leads, words):
-    estimates = (Estimate(lead, 0.02, 40, 48) for lead in leads)
+    estimates = (Estimate(lead, 0.02, 40, 48, -1, 1) for lead in leads)
     claims = [Claim(name, "", "", "", next(estimates), above=0, primary=True) for name in ("1a-lead", "6a-lead")]
     sentence = verdicts.answer(claims).splitlines()[0]
     assert words in sentence and f"{100 * leads[1]:+.0f} points" in sentence

@@ -48,7 +48,7 @@ def lead(linear_by_seed, baseline=0.3, **options):
     for edges in 75, 100, 150, 250:
         rows += [row(0.5, "10", seed, edges=edges) for seed in SEEDS] + [row(baseline, edges=edges)]
         rows += [row(each * (75 < edges < 200), "n", seed, edges=edges) for seed, each in enumerate(linear_by_seed)]
-    return findings(**options).lead(pd.DataFrame(rows), "N", "10")
+    return findings(**options).lead(pd.DataFrame(rows), "1*N", "5+5")
 
 
 @pytest.mark.parametrize(
@@ -135,3 +135,12 @@ def test_accuracy_splits_by_length():
 
 def test_table_cells_stay_text():
     assert markdown(pd.DataFrame({"2*n*V": ["<b>|$x_$"]})) == "| 2\\*n\\*V |\n| --- |\n| \\<b>\\|\\$x\\_\\$ |"
+
+
+def test_a_finding_is_worded_by_its_verdict():
+    found = [Ledger(claim(lead(seeds), above=0)).finding.markdown() for seeds in ([0.6] * 5, [0.1] * 5, [0.9] * 4)]
+    assert found == [
+        "**We confirm that claim:** we measure +10 points (+10 to +10), over 5 seeds.",
+        "**We find it untrue that claim:** we measure -40 points (-40 to -40), over 5 seeds.",
+        "**We cannot test whether claim:** it has 4 seeds, and a verdict needs 5.",
+    ]

@@ -133,6 +133,24 @@ def test_solving_a_file_from_the_shell(tmp_path, capsys, name, write):
     assert capsys.readouterr().out == "answer: Bank - 007, 007 - NA\nright\n"
 
 
+def test_the_shell_says_that_it_left_the_weights_out(tmp_path, capsys):
+    (tmp_path / "graph.csv").write_text("from,to,km\nA,B,1\nB,C,1\nC,D,1\nA,E,9\nE,D,9\n")
+    main(["solve", str(tmp_path / "graph.csv"), "--source", "A", "--target", "D"])
+    assert capsys.readouterr().out == "answer: A - E, E - D\nright without weights, where each edge counts as one\n"
+
+
+def test_all_pairs_are_refused_where_solve_is(model):
+    with pytest.raises(dnc.InputError, match="210 edges and the memory 200 cells"):
+        dnc.evaluate(model, graph=nx.complete_graph(21))
+
+
+def test_with_no_budget_named_a_processor_has_its_best():
+    assert [dnc.load("shortest_path", processor=name).budget.text for name in ("dnc", "equivariant")] == [
+        "n",
+        "learned",
+    ]
+
+
 def test_with_no_model_named_the_shell_uses_the_best_and_says_which(tmp_path, capsys):
     (tmp_path / "graph.csv").write_text("A,B\nB,C\nC,D\nD,E\nE,F\nB,E\n")
     main(["solve", str(tmp_path / "graph.csv"), "--source", "A", "--target", "F"])

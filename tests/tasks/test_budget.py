@@ -58,3 +58,14 @@ def test_any_text_is_a_stable_budget_or_an_input_error(pieces):
         return
     assert Budget.parse(budget.text) == budget
     assert 0 <= steps(budget, 75, 25) <= MAX_STEPS
+
+
+@pytest.mark.parametrize("typed", ["2,5*n", "1,000", "10, 1,500", "0,5n", "n*2,5", "n/1,5"])
+def test_a_comma_that_may_be_within_a_number_is_refused(typed):
+    with pytest.raises(InputError, match="one budget or two"):
+        parse_budgets(typed)
+
+
+@pytest.mark.parametrize("typed", ["10,25", "75,200", "10,n", "2, 5*n", "randint(1,500),n"])
+def test_other_commas_separate_budgets(typed):
+    assert len(parse_budgets(typed)) == 2

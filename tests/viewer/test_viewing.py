@@ -1,9 +1,9 @@
 import re
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pytest
-from conftest import needs_chromium, rendered
 
 import dnc_src as dnc
 from dnc_src.__main__ import main
@@ -26,19 +26,27 @@ def test_each_edge_lights_up_when_it_is_written(answers):
     assert trace.per_edge(trace.write_weights)[:3].argmax(1).tolist() == [0, 1, 2]
 
 
-@needs_chromium
-def test_the_slider_moves_both_episodes_and_names_stay_text(answers, tmp_path):
-    page = tmp_path / "viewer.html"
-    watch(*answers).save(page)
-    drag = 'const slider = document.querySelector("input"); slider.value = slider.max; slider.oninput();'
-    page.write_text(f"{page.read_text()}<script>{drag}</script>")
-    dom = rendered(page, tmp_path / "browser")
-    assert len(re.findall('class="status">done', dom)) == 2
-    assert re.findall(r"<text[^>]*>(.*?)</text>", dom)[:3] == [
-        "&lt;script&gt;",
-        "$x_$",
-        '"&gt;&lt;/div&gt;&lt;/script&gt;&lt;b&gt;',
-    ]
+def test_buttons_and_keys_move_both_episodes_and_names_stay_text(answers, tmp_path, page):
+    watch(*answers).save(tmp_path / "viewer.html")
+    page.goto((tmp_path / "viewer.html").as_uri())
+    assert page.locator("text").all_text_contents() == NAMES
+    assert page.inner_text(".question") == "What is a shortest path from <script> to Bank?"
+    assert page.locator(".status").all_inner_texts() == ["Planning, step 3 of 10", "Planning, step 3 of 3"]
+    page.get_by_role("button", name="Back").click()
+    page.keyboard.press("ArrowLeft")
+    assert page.locator(".status").all_inner_texts() == ["Planning, step 1 of 10", "Planning, step 1 of 3"]
+    page.get_by_role("slider").press("End")
+    assert page.locator(".status").all_inner_texts() == ["Finished"] * 2
+    assert not page.faults
+
+
+def test_an_invented_edge_is_drawn_unlike_a_real_one(answers, tmp_path, page):
+    wrong = replace(answers[0], edges=[tuple(NAMES[:2]), (NAMES[1], "Bank")], correct=False, ended=True)
+    watch(wrong).save(tmp_path / "viewer.html")
+    page.goto((tmp_path / "viewer.html").as_uri())
+    page.get_by_role("slider").press("End")
+    assert page.locator('.invented[opacity="1"]').count() == 1
+    assert page.inner_text(".words").startswith("It answers <script> - $x_$ - Bank. That is wrong: a right answer is")
 
 
 def test_answers_for_different_graphs_are_refused(answers):
@@ -47,7 +55,7 @@ def test_answers_for_different_graphs_are_refused(answers):
 
 
 def test_an_answer_draws_itself_and_the_shell_plots_it(answers, tmp_path):
-    assert answers[0]._repr_png_().startswith(b"\x89PNG")
+    assert answers[0]._repr_png_()[0].startswith(b"\x89PNG")
     nx.write_graphml(nx.path_graph(NAMES, nx.DiGraph), tmp_path / "graph.graphml")
     command = ["solve", str(tmp_path / "graph.graphml"), "--source", "$x_$", "--target", "Bank", "--undirected"]
     main([*command, "--plot", str(tmp_path / "answer.svg")])
@@ -69,3 +77,9 @@ def test_cells_are_counted_during_planning_only():
     assert not cells_used(study, [0.1], [20], 3, budget=0).cells_used.any()
     read = cells_used(study, [0.01, 0.5], [20], 3).query("kind == 'read'").cells_used
     assert np.diff(read) < 0
+
+
+def test_a_large_graph_is_drawn_around_the_answer(tmp_path):
+    model = dnc.load("shortest_path", processor="equivariant")
+    model.solve(nx.relabel_nodes(nx.path_graph(200), "n{}".format), "n100", "n103").save_plot(tmp_path / "a.svg")
+    assert re.findall(r"<!-- (n\d+) -->", (tmp_path / "a.svg").read_text()) == ["n100", "n101", "n102", "n103"]
