@@ -8,10 +8,11 @@ import torch
 import torch.nn.functional as F
 
 from dnc_src.config.registry import settings_for
-from dnc_src.models.architecture import Architecture
+from dnc_src.models.architecture import MAX_LABELS, Architecture
 from dnc_src.models.dnc import DNC
 from dnc_src.models.episodes import answer_loss, episode_lengths, planning_steps
 from dnc_src.models.scoring import score
+from dnc_src.models.tied.dnc import TiedDNC
 from dnc_src.tasks import TASKS
 from dnc_src.tasks.tokens import ANSWER, DESCRIBE, PLAN, QUERY, Tokens
 from dnc_src.training.trainer import Trainer
@@ -101,6 +102,14 @@ def evaluation(name: str, implementation: str, device: torch.device) -> Step:
     planning = np.array(budgets)[:, None].repeat(count, 1)
     parts = [planning] if implementation == "fused" else planning[:, None]
     return lambda: [score(model, task, problems, part) for part in parts]
+
+
+def answering(edges: int, cells: int, device: torch.device) -> Step:
+    """A tied DNC on 16 graphs at p=n, as in a size sweep."""
+    task, shape = TASKS["shortest_path"], settings_for("shortest_path", "n", 0, "published").architecture
+    model, lesson = TiedDNC(shape).to(device), task.lesson_with(edges, MAX_LABELS)
+    problems = task.sample(lesson, 16, lesson.nodes[1], np.random.default_rng(0), "length_first")
+    return lambda: score(model, task, problems, np.full((1, 16), edges), cells)
 
 
 def trainer_on_last_lesson(budget: str, profile: str = "unshared", task: str = "shortest_path") -> Trainer:

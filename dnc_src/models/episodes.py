@@ -96,6 +96,26 @@ def answer_loss(
     return answer_losses(model, state, problems, ordered, beta, rng).sum()
 
 
+def answer_targets(problems: Sequence[Problem], ordered: bool, rng: np.random.Generator) -> np.ndarray:
+    """(problems, steps, 2): each answer in the order that it is taught, and then terminators."""
+    targets = np.full((len(problems), max(len(problem.answer) for problem in problems) + 1, 2), END)
+    for target, problem in zip(targets, problems, strict=True):
+        target[: len(problem.answer)] = (
+            problem.answer if ordered else rng.permuted(rng.permutation(problem.answer), axis=1)
+        )
+    return targets
+
+
+def edge_loss(log_chances: Tensor, remaining: Tensor, ordered: bool) -> Tensor:
+    """The loss of one answer step (episodes, 2, classes), given the targets from that step on (episodes, steps, 2)."""
+    if ordered:
+        return -log_chances.gather(2, remaining[:, 0, :, None]).sum((1, 2))
+    edges = remaining[..., 0] != END
+    allowed = torch.cat([torch.ones_like(edges[:, :1]), edges[:, 1:], edges], 1)
+    options = log_chances.gather(2, torch.cat([remaining, remaining.flip(2)], 1).mT).sum(1)
+    return -options.masked_fill(~allowed, -torch.inf).logsumexp(1)
+
+
 def answer_losses(
     model: Processor,
     state: Any,
@@ -105,24 +125,13 @@ def answer_losses(
     rng: np.random.Generator,
 ) -> Tensor:
     """Each problem's loss, from a state that has finished planning."""
-    lengths = np.array([len(problem.answer) for problem in problems])
-    targets = np.full((len(problems), lengths.max() + 1, 2), END)
-    for target, problem in zip(targets, problems, strict=True):
-        target[: len(problem.answer)] = (
-            problem.answer if ordered else rng.permuted(rng.permutation(problem.answer), axis=1)
-        )
-
+    lengths, targets = np.array([len(problem.answer) for problem in problems]), answer_targets(problems, ordered, rng)
     previous = np.full((len(problems), 2), BLANK)
     losses, owners = [], []
     for step in range(targets.shape[1]):
         running = step <= lengths
         log_chances = model.advance(state, answer_step(previous, running)).log_softmax(-1)  # (running, 2, classes)
-        right = targets[running, step : step + 1 if ordered else None]  # (running, options, 2)
-        allowed = (right[..., 0] != END) | (np.arange(right.shape[1]) == 0)
-        if not ordered:
-            right, allowed = np.hstack([right, right[..., ::-1]]), np.hstack([allowed, right[..., 0] != END])
-        options = log_chances.gather(2, to_device(right, log_chances).mT).sum(1)
-        losses.append(-options.where(to_device(allowed, options), -torch.inf).logsumexp(1))
+        losses.append(edge_loss(log_chances, to_device(targets[running, step:], log_chances), ordered))
         owners.append(np.flatnonzero(running))
 
         previous = targets[:, step].copy()

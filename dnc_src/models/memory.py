@@ -10,6 +10,7 @@ from torch import Tensor
 NORM_FLOOR = 0.01
 # Steeper than Graves's 1 + softplus(x), so that lookups can be sharp early in training.
 STRENGTH_GAIN = 8.0
+_TINY = 1e-20  # gives a usage of zero a logarithm
 
 
 class Interface(NamedTuple):
@@ -83,11 +84,10 @@ def update_usage(usage: Tensor, write_weights: Tensor, read_weights: Tensor, fre
 
 
 def products_of_earlier(factors: Tensor) -> Tensor:
-    """An exclusive cumprod, by doubling: the gradient of torch's own makes a GPU wait for the host."""
-    products, shift = F.pad(factors[:, :-1], (1, 0), value=1), 1
-    while shift < factors.shape[1]:
-        products, shift = products * F.pad(products[:, :-shift], (shift, 0), value=1), 2 * shift
-    return products
+    """An exclusive cumprod. Its gradient goes through logarithms, since torch's own makes a GPU wait for the host."""
+    earlier = F.pad(factors[:, :-1], (1, 0), value=1)
+    nearly = (earlier.clamp(min=0) + _TINY).log().cumsum(-1).exp()
+    return earlier.detach().cumprod(-1) + (nearly - nearly.detach())
 
 
 def allocation_weights(usage: Tensor) -> Tensor:

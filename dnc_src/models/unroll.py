@@ -64,7 +64,7 @@ class Recurrence(NamedTuple):
     temperature: float
 
 
-def _masked_step(model: Recurrence, state: State, rows: Tensor, running: Tensor | None) -> State:
+def masked_step(model: Recurrence, state: State, rows: Tensor, running: Tensor | None) -> State:
     """Sequences that are not `running` keep their state, so padding adds no planning."""
     new = model.step(model.weights, state, rows, model.temperature)
     if running is None:
@@ -81,7 +81,7 @@ def _masked_step(model: Recurrence, state: State, rows: Tensor, running: Tensor 
 def _compiled_step(on_cuda: bool) -> Callable[..., State]:
     """Each model, temperature and grad mode compiles anew, so torch's limit of 8 versions is far too low."""
     options: dict[str, Any] = {"recompile_limit": _MOST_VERSIONS}  # torch's type stubs lack it
-    return torch.compile(_masked_step, mode="reduce-overhead" if on_cuda else None, **options)
+    return torch.compile(masked_step, mode="reduce-overhead" if on_cuda else None, **options)
 
 
 class PlainUnroll:
@@ -89,7 +89,7 @@ class PlainUnroll:
 
     def __init__(self, model: Recurrence, state: State, compiled: bool) -> None:
         self.model, self.state, self.compiled = model, state, compiled
-        self.step = _compiled_step(state.hidden.is_cuda) if compiled else _masked_step
+        self.step = _compiled_step(state.hidden.is_cuda) if compiled else masked_step
         if compiled:  # every step must look alike, the first included, or it is compiled again
             torch.compiler.cudagraph_mark_step_begin()
             for tensor in state.hidden, state.lstm_cell, *state.memory:

@@ -11,7 +11,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from functools import partial
+from multiprocessing.connection import Connection
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 import torch
@@ -22,9 +24,11 @@ from dnc_src.errors import InputError, RunsFailedError, require_count
 from dnc_src.models.devices import default_device
 from dnc_src.paths import CHECKOUT, build_folder
 from dnc_src.tasks import BUILT_IN_TASKS
+from dnc_src.training.cohort import Seat
 from dnc_src.training.progress import Bar, Progress, Status, Workload
 from dnc_src.training.trainer import Trainer
 
+from .card import serve
 from .training import OtherCodeError, train_run, using_threads
 
 EXECUTORS = "local", "slurm"
@@ -98,7 +102,9 @@ def _last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
 
 
-def _locally(runs: list[Settings], workers: int, on_finish: Callable[[], None]) -> list[str | None]:
+def _locally(
+    runs: list[Settings], workers: int, on_finish: Callable[[], None], card: torch.device | None = None
+) -> list[str | None]:
     """Why each run failed, if it did. A single run raises its error."""
 
     def here(run: Settings) -> str | None:
@@ -112,35 +118,44 @@ def _locally(runs: list[Settings], workers: int, on_finish: Callable[[], None]) 
         return None
 
     with closing(Bar(runs)) as bar:
-        if workers == 1:
+        if workers == 1 and not card:
             return list(map(here, runs))
 
         environment = os.environ | {
             "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // workers)),
+            "DNC_DEVICE": "cpu" if card else default_device().type,
             "PYTHONPATH": os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")])),
         }
         processes: list[subprocess.Popen[str]] = []
 
-        def supervise(run: Settings) -> str | None:
-            command = [sys.executable, "-c", f"from {__name__} import work; work()", run.to_json()]
+        def supervise(run: Settings, line: Connection | None = None) -> str | None:
+            handles = [line.fileno()] if line else []
+            command = [sys.executable, "-c", f"from {__name__} import work; work()", run.to_json(), *map(str, handles)]
             with (
                 tempfile.TemporaryFile("w+") as errors,
-                subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True, env=environment) as process,
+                subprocess.Popen(
+                    command, stdout=PIPE, stderr=errors, text=True, env=environment, pass_fds=handles
+                ) as process,
             ):
                 processes.append(process)
-                for line in process.stdout or ():
-                    bar.show(run, Status(*json.loads(line)))
+                if line:
+                    line.close()  # the cohort learns of the run's end when the last handle is gone
+                for status in process.stdout or ():
+                    bar.show(run, Status(*json.loads(status)))
                 if process.wait() == 0:
                     return None
                 errors.seek(0)
                 return _last_line(errors.read()) or f"its process ended with status {process.returncode}"
 
-        pool = ThreadPoolExecutor(workers)
+        pool = ThreadPoolExecutor(len(runs) if card else workers)
         try:
-            futures = [pool.submit(supervise, run) for run in runs]
-            for _ in as_completed(futures):
+            if card:
+                futures = serve(runs, card, partial(pool.submit, supervise))
+            else:
+                futures = {run: pool.submit(supervise, run) for run in runs}
+            for _ in as_completed(futures.values()):
                 on_finish()
-            failures = [future.result() for future in futures]
+            failures = [futures[run].result() for run in runs]
         finally:  # after an interrupt, nothing may go on training
             pool.shutdown(wait=False, cancel_futures=True)
             for process in processes:
@@ -151,8 +166,10 @@ def _locally(runs: list[Settings], workers: int, on_finish: Callable[[], None]) 
 
 def work() -> None:
     """A local worker. If its supervisor is killed, the broken pipe ends it too."""
+    run = Settings.from_json(sys.argv[1])
+    seat = Seat(Connection(int(sys.argv[2])), run.recipe.batch) if sys.argv[2:] else None
     try:
-        train_run(Settings.from_json(sys.argv[1]), lambda status: print(json.dumps(status), flush=True))
+        train_run(run, lambda status: print(json.dumps(status), flush=True), seat)
     except OtherCodeError:
         sys.exit(_OTHER_CODE)
 

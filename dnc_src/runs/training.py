@@ -14,6 +14,7 @@ from dnc_src.config.settings import Settings
 from dnc_src.errors import InputError
 from dnc_src.models.devices import default_device
 from dnc_src.paths import write_atomically
+from dnc_src.training.cohort import Seat
 from dnc_src.training.progress import Progress, Status, Workload
 from dnc_src.training.trainer import Trainer
 
@@ -37,14 +38,17 @@ def using_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(previous)
 
 
-def train_run(settings: Settings, report: Callable[[Status], None] = lambda status: None) -> Path:
-    """Train or resume a run in the user's store, and return its folder."""
+def train_run(
+    settings: Settings, report: Callable[[Status], None] = lambda status: None, seat: Seat | None = None
+) -> Path:
+    """Train or resume a run in the user's store, and return its folder. With a seat, a card finds its gradients."""
     if stamped(settings) != settings:
         raise OtherCodeError(f"the code has changed since {settings} was asked for; ask for it again")
     folder = store.user_folder(settings)
     with store.locked(folder):
         if not (folder / store.WEIGHTS).exists():
             trainer = Trainer(settings)
+            trainer.answer_loss = seat.answer_loss if seat else trainer.answer_loss
             if (folder / store.CHECKPOINT).exists():
                 _, tensors, progress = store.read(folder / store.CHECKPOINT, settings)
                 trainer.restore(tensors, Progress(**progress))
@@ -53,7 +57,7 @@ def train_run(settings: Settings, report: Callable[[Status], None] = lambda stat
                 trainer.network.load_state_dict(store.read(start / store.WEIGHTS, settings.start).tensors)
             with using_threads(trainer.progress.threads):
                 _train_to_the_end(trainer, folder / store.CHECKPOINT, report)
-            _save_finished(trainer, folder)
+            _save_finished(trainer, folder, "cuda" if seat else default_device().type)
         (folder / store.CHECKPOINT).unlink(missing_ok=True)
     return folder
 
@@ -74,9 +78,9 @@ def _train_to_the_end(trainer: Trainer, checkpoint: Path, report: Callable[[Stat
         report(Status(progress.sequence_steps, workload.steps_left(progress), summary))
 
 
-def _save_finished(trainer: Trainer, folder: Path) -> None:
+def _save_finished(trainer: Trainer, folder: Path, device: str) -> None:
     log = pd.DataFrame(trainer.progress.log).to_csv(index=False, float_format="%.6g")
     write_atomically(folder / store.LOG, log.encode())
-    machine = {"device": default_device().type, "threads": trainer.progress.threads, "machine": platform.machine()}
+    machine = {"device": device, "threads": trainer.progress.threads, "machine": platform.machine()}
     halves = {name: x.half() if x.is_floating_point() else x for name, x in trainer.network.state_dict().items()}
     store.save(folder / store.WEIGHTS, store.Stored(trainer.settings, halves, machine))

@@ -44,7 +44,7 @@ class Workload:
     def __init__(self, settings: Settings) -> None:
         task, budget, rng = get_task(settings.task), Budget.parse(settings.budget), np.random.default_rng(0)
         self.recipe = settings.recipe
-        self.steps_per_update = []
+        self.steps_per_update, self.longest = [], 0
         for number, lesson in enumerate(task.lessons, 1):
             problems = task.sample(lesson, 256, settings.architecture.labels, rng, task.samplings[0], unique=True)
             planning = self.recipe.ramped(planning_steps(problems, budget, rng), number, len(task.lessons))
@@ -53,6 +53,7 @@ class Workload:
                 raise InputError(f"budget {budget.text!r} plans for {planning.max():,} steps, and {limit}")
             lengths = episode_lengths(problems, np.where(planning == LEARNED, _STEPS_TO_LEARN_HALTING, planning))
             self.steps_per_update.append(float(lengths.mean()) * self.recipe.batch)
+            self.longest = max(self.longest, int(lengths.max()))
 
     def steps_left(self, progress: Progress) -> int:
         typical = max(

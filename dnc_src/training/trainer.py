@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -47,6 +47,7 @@ class Trainer:
         ways = *self.task.samplings, *self.task.training_samplings
         self.sampling = self.recipe.sampling if self.recipe.sampling in ways else ways[0]
         self.skips_in_a_row = 0
+        self.answer_loss: Callable[..., Tensor] = answer_loss  # in a cohort, the card's
         self.best: dict[str, Tensor] = {}  # the weights at the latest check that was its lesson's best
         self.sampler = ThreadPoolExecutor(1)
         self.upcoming: dict[tuple[int, int], Future[Batch]] = {}
@@ -92,7 +93,7 @@ class Trainer:
         loss, progressive = 0.0, bool(self.recipe.progressive and rng.random() < self.recipe.progressive)
         for part in _parts(lengths):
             episodes = problems[part], planning[part], self.task.ordered
-            share = answer_loss(self.network, *episodes, self.recipe.beta, rng, progressive)
+            share = self.answer_loss(self.network, *episodes, self.recipe.beta, rng, progressive)
             (share / len(problems)).backward()
             loss += share.item() / len(problems)
         self.progress.sequence_steps += int(lengths.sum())

@@ -26,6 +26,11 @@ _OUTPUT_GAIN, _TERMINATOR_GAIN = 6.0, 4.0
 _LABELS_PER_SUM = 32  # sums over labels are divided by this
 
 
+def logits_of(views: Tensor, own: Tensor, terminator: Tensor) -> Tensor:
+    """(..., 2, 1 + labels), from views and `output_weights`."""
+    return torch.cat([terminator.mT @ views.sum(-1, keepdim=True), own.mT @ views], -1)
+
+
 class SharedDNC(PerLabel):
     """Labels meet through their mean, so the weights serve only as many as they were trained with."""
 
@@ -59,8 +64,8 @@ class SharedDNC(PerLabel):
 
     def advance(self, state: Unroll, tokens: Tokens) -> Tensor:
         self.check_tokens(tokens)
-        views, (own, terminator) = state.advance(tokens.values, tokens)[:, : self.view], self.output_weights()
-        return torch.cat([terminator.T @ views.sum(2, keepdim=True), own.T @ views[..., : self.architecture.labels]], 2)
+        views = state.advance(tokens.values, tokens)[:, : self.view]
+        return logits_of(views, *self.output_weights())[..., : self.architecture.labels + 1]
 
     @torch.no_grad()
     def as_dnc(self) -> DNC:

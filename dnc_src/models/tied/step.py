@@ -63,11 +63,16 @@ class Weights(NamedTuple):
 
 
 def apply_layer(layer: Layer, views: Tensor, phase: Tensor, max_pooling: bool) -> tuple[Tensor, Tensor]:
-    """From views (batch, view, labels): outputs for each label, and scalars that belong to none."""
-    size, outputs = layer.own.shape
-    summary = views.amax(2) if max_pooling else views.mean(2)
-    shared = summary @ layer.shared[:size] + F.embedding(phase, layer.shared[size:])
-    return layer.own.T @ views + shared[:, :outputs, None], shared[:, outputs:]
+    """From views (batch, view, labels): outputs for each label, and scalars that belong to none.
+
+    A layer may be a stack of several models' matrices. Each model then has an equal run of the batch.
+    """
+    *models, _, outputs = layer.own.shape
+    phases = phase[:, None] == torch.arange(len(PHASES), device=phase.device)
+    summary = torch.cat([views.amax(2) if max_pooling else views.mean(2), phases.to(views)], 1)
+    shared = (summary.unflatten(0, (*models, -1)) @ layer.shared).flatten(0, -2)
+    own = (layer.own.mT.unsqueeze(-3) @ views.unflatten(0, (*models, -1))).flatten(0, -3)
+    return own + shared[:, :outputs, None], shared[:, outputs:]
 
 
 def view_of_reads(memory: MemoryState, scaled: bool) -> Tensor:

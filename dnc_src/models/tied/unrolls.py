@@ -20,11 +20,15 @@ BLOCK = 8  # the kernels take this many outputs at once
 _NOISE = np.resize(NOISE, len(NOISE) + LABEL_BLOCK)  # a vector may run past the end
 
 
+def first_state(weights: Weights, batch: int, cells: int) -> State:
+    like, labels = weights.gates.own, weights.labels
+    views, lstm_cell = (like.new_zeros(batch, size, labels) for size in (like.shape[-2], like.shape[-1] // 4))
+    return State(views, lstm_cell, empty_memory(batch, cells, labels, weights.heads, like, weights.links))
+
+
 class Plain(PlainUnroll):
     def __init__(self, weights: Weights, batch: int, cells: int, temperature: float, compiled: bool) -> None:
-        like, labels = weights.gates.own, weights.labels
-        views, lstm_cell = like.new_zeros(batch, len(like), labels), like.new_zeros(batch, like.shape[1] // 4, labels)
-        state = State(views, lstm_cell, empty_memory(batch, cells, labels, weights.heads, like, weights.links))
+        state = first_state(weights, batch, cells)
         super().__init__(Recurrence(per_label_step, per_label_features, weights, temperature), state, compiled)
 
     def latest(self) -> Tensor:
