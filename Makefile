@@ -31,6 +31,7 @@ else
 		--seed="$$DNC_SEEDS" --executor="$$EXECUTOR" --ignore-shipped
 endif
 
+test: export DNC_DEVICE := cpu
 test: $(READY) ## Lint, check types and imports, and run the tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -16,19 +16,18 @@ import torch
 import dnc_src
 from dnc_src.config.settings import Settings
 from dnc_src.models.backends import MemoryNetwork
+from dnc_src.models.devices import CPU, card, forced_device
 from dnc_src.models.episodes import answer_loss, planning_steps
 from dnc_src.models.scoring import score
 from dnc_src.models.tied.dnc import SharedDNC
-from dnc_src.models.tied.stacked import matrices, whole_episodes
 from dnc_src.runs.training import using_threads
-from dnc_src.training.cohort import stack_for
+from dnc_src.training.cohort import order_for, stack_for
 
 from . import cases
 from .timing import save, side_by_side
 
 TOLERANCE = 1e-3  # of a gradient's largest entry; near ties in usage may sort differently on two devices
 COHORT = 12
-CPU = torch.device("cpu")
 
 
 def _error(values: Sequence[torch.Tensor], expected: Sequence[torch.Tensor]) -> float:
@@ -74,8 +73,7 @@ def cohort(
     stack, ordered = stack_for(run, seeds, device), dnc_src.tasks.get_task(run.task).ordered
     stream = torch.cuda.Stream() if stack.on_card else None
     network.step_clip = stack.template.step_clip
-    flat = torch.cat([each.flatten() for each in matrices(network)])
-    order = flat.detach().numpy(), whole_episodes(problems, planning, ordered, np.random.default_rng(0))
+    flat, order = order_for(network, problems, planning, ordered, np.random.default_rng(0))
 
     def together() -> torch.Tensor:
         with torch.cuda.stream(stream):
@@ -111,9 +109,9 @@ def seconds(device: torch.device) -> dict[str, Any]:
 
 
 def main() -> None:
-    if not torch.cuda.is_available() and "DNC_DEVICE" not in os.environ:
-        sys.exit("error: torch sees no CUDA device")
-    device = torch.device(os.environ.get("DNC_DEVICE") or "cuda")
+    if (device := forced_device() or card()) is None:
+        sys.exit("error: torch sees no CUDA device that works")
+    os.environ["DNC_DEVICE"] = "cpu"  # so that models stay where they are put
     results: dict[str, Any] = {"device": torch.cuda.get_device_name() if device.type == "cuda" else "cpu"}
     results |= {"one_model": one_model(device)} | seconds(device)
     print(save("bench_gpu.json", results).read_text())

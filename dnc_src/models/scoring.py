@@ -1,6 +1,7 @@
 """Free-running correctness of a model on given problems: whole answers, and any partial credit."""
 
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,13 @@ from dnc_src.errors import InputError
 from dnc_src.tasks import Edge, Problem, Task
 from dnc_src.tasks.budget import LEARNED
 
+from .devices import CPU, faster_device
 from .episodes import decode, plan, ponder, prompts
 from .processor import Processor, StepSupervised
 
-_BATCH_LINKS = {"cpu": 3_000_000, "cuda": 50_000_000}  # link entries in a batch
+_LINKS_IN_CACHE, _LARGEST_BATCH = 3_000_000, 1024
+_COPIES_IN_A_STEP = 10  # of the state, in plain torch
+_TRIAL_STEPS = 16
 
 
 class Scores(NamedTuple):
@@ -60,6 +64,34 @@ def _answers(
         yield _Answers((rows, columns), *decode(model, branch, longest), steps)
 
 
+def _batch_size(model: Processor, cells: int, device: torch.device) -> int:
+    if device.type != "cuda":
+        return int(np.clip(_LINKS_IN_CACHE // cells**2 // 16 * 16, torch.get_num_threads(), _LARGEST_BATCH))
+    shape = model.architecture
+    floats = _COPIES_IN_A_STEP * (cells * (cells + shape.width) + shape.units * shape.labels)
+    return int(np.clip(torch.cuda.mem_get_info(device)[0] // 2 // (4 * floats), 1, _LARGEST_BATCH))
+
+
+def _on_faster_device(model: Processor, episodes: int, cells: int) -> Processor:
+    """The model itself, or a copy on the card."""
+    if next(model.parameters()).device != CPU or isinstance(model, StepSupervised):
+        return model
+    episodes = min(1 << episodes.bit_length() - 1, _LARGEST_BATCH)
+
+    def trial(device: torch.device) -> Callable[[], object]:
+        there, batch = copy.deepcopy(model).to(device), min(episodes, _batch_size(model, cells, device))
+
+        def work() -> None:
+            for _ in range(episodes // batch):
+                plan(there, state := there.start(batch, cells=cells), np.full(batch, _TRIAL_STEPS))
+                decode(there, state, np.zeros(batch, np.int64))
+
+        return work
+
+    device = faster_device(f"answers {type(model).__name__} {model.architecture} {cells} {episodes}", trial)
+    return model if device == CPU else copy.deepcopy(model).to(device)
+
+
 @torch.no_grad()
 def score(
     model: Processor,
@@ -71,9 +103,9 @@ def score(
 ) -> Scores:
     """Whether each problem is answered rightly after each number of planning steps."""
     model = model.fitting(problems)
-    device, cells = next(model.parameters()).device.type, cells or model.architecture.cells
-    batch = _BATCH_LINKS.get(device, _BATCH_LINKS["cpu"]) // cells**2
-    batch = int(np.clip(batch // 16 * 16, torch.get_num_threads(), 1024))
+    cells = cells or model.architecture.cells
+    model = _on_faster_device(model, len(problems), cells)
+    batch = _batch_size(model, cells, next(model.parameters()).device)
     correct, steps = np.zeros(planning.shape, bool), planning.copy()
     credit = np.zeros((*planning.shape, len(task.measures)))
     for first in tqdm(range(0, len(problems), batch), "answering", unit=" batches", delay=5, leave=False):

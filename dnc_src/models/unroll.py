@@ -99,20 +99,23 @@ class PlainUnroll:
         duration, unmasked = rows.shape[1], 0 if self.compiled else tokens.lengths.min()
         inputs, running = (to_device(x.swapaxes(0, 1), self.state.hidden) for x in (rows, tokens.real))
 
-        def run(state: State, times: range) -> tuple[State, Tensor]:
+        wanted = tokens.answering.any(0) | (np.arange(duration) == duration - 1)  # the last, so that there is one
+
+        def run(state: State, times: range) -> tuple[State, list[Tensor]]:
             features = []
             for t in times:
                 state = self.step(self.model, state, inputs[t], None if t < unmasked else running[t])
-                features.append(self.model.features(state))
-            return state, torch.stack(features, 1)
+                features += [self.model.features(state)] if wanted[t] else []
+            return state, features
 
         recompute = duration > _LONG and torch.is_grad_enabled()
-        segments = []
+        kept = []
         for first in range(0, duration, _SEGMENT):
             arguments = self.state, range(first, min(first + _SEGMENT, duration))
             self.state, features = checkpoint(run, *arguments, use_reentrant=False) if recompute else run(*arguments)
-            segments.append(features)
-        return torch.cat(segments, 1).flatten(0, 1).index_select(0, to_device(np.flatnonzero(tokens.answering), inputs))
+            kept += features
+        answers = to_device(np.flatnonzero(tokens.answering[:, wanted]), inputs)
+        return torch.stack(kept, 1).flatten(0, 1).index_select(0, answers)
 
     def fork(self) -> Self:
         return copy.copy(self)  # steps replace the state and never change it

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from functools import partial
@@ -21,28 +21,25 @@ import torch
 from dnc_src.config.registry import BUILT_IN_PROCESSORS
 from dnc_src.config.settings import Settings
 from dnc_src.errors import InputError, RunsFailedError, require_count
-from dnc_src.models.devices import default_device
+from dnc_src.models.devices import CPU, card
 from dnc_src.paths import CHECKOUT, build_folder
-from dnc_src.tasks import BUILT_IN_TASKS
+from dnc_src.tasks import BUILT_IN_TASKS, get_task
 from dnc_src.training.cohort import Seat
 from dnc_src.training.progress import Bar, Progress, Status, Workload
-from dnc_src.training.trainer import Trainer
 
-from .card import serve
-from .training import OtherCodeError, train_run, using_threads
+from .card import faster_in_cohorts, serve
+from .training import OtherCodeError, train_run, trainer_on, training_device, using_threads
 
 EXECUTORS = "local", "slurm"
 _WORTH_PROCESSES = 10  # seconds of training; each process takes a few to start
 _OTHER_CODE = "the code on disk behaves otherwise"
-_GPU_BYTES_A_RUN = 12 << 30  # autograd keeps several link matrices for every step of a batch
 
 
 def estimate_seconds(settings: Settings) -> float:
     """Time to train from scratch on one thread, from timing a few updates on the last lesson."""
     work = Workload(settings)  # first, since it refuses a budget that is too long
     with using_threads(1):
-        trainer = Trainer(settings)
-        trainer.progress.lesson = len(trainer.task.lessons)
+        trainer = trainer_on(CPU, settings, len(get_task(settings.task).lessons))
         trainer.update()  # loads the kernels
         start = time.monotonic()
         while time.monotonic() - start < 0.3 and trainer.progress.update < 5:
@@ -72,30 +69,38 @@ def train_runs(
     kinds = Counter(run.any_seed for run in runs)
     costs = {kind: estimate_seconds(kind) for kind in kinds}
     seconds = {run: costs[run.any_seed] for run in runs}
-    torch.cuda.empty_cache()
-    where = "this GPU" if default_device().type == "cuda" else "one core of this machine"
     for kind, count in kinds.items():
-        cost = f"about {costs[kind] / 60:,.1f} minutes a run from scratch on {where}"
+        cost = f"about {costs[kind] / 60:,.1f} minutes a run from scratch on one core of this machine"
         print(f"{kind.task}, p={kind.budget}: {count} to train, {cost}", file=sys.stderr)
     longest_first = sorted(seconds, key=lambda run: -seconds[run])
     if workers is None:
-        workers = 1 if sum(seconds.values()) < _WORTH_PROCESSES else _default_workers()
+        workers = 1 if sum(seconds.values()) < _WORTH_PROCESSES else torch.get_num_threads()
     workers = require_count("workers", workers, 1, 1024)
     if executor == "slurm":
-        outcomes = _on_slurm(longest_first, slurm or {})
+        outcomes = dict(zip(longest_first, _on_slurm(longest_first, slurm or {}), strict=True))
     else:
-        at_once = 1 if any(map(_only_known_here, runs)) else min(workers, len(runs))
-        minutes = max(*seconds.values(), sum(seconds.values()) / at_once) / 60
-        print(f"About {minutes:,.1f} minutes in all, with {at_once} at a time.", file=sys.stderr)
-        outcomes = _locally(longest_first, at_once, on_finish)
-    if failures := [f"{run}: {error}" for run, error in zip(longest_first, outcomes, strict=True) if error]:
+        outcomes, workers = {}, 1 if any(map(_only_known_here, runs)) else workers
+        for some, at_once, shared in _shares({run: seconds[run] for run in longest_first}, workers):
+            outcomes |= zip(some, _locally(some, at_once, on_finish, shared), strict=True)
+    if failures := [f"{run}: {error}" for run, error in outcomes.items() if error]:
         raise RunsFailedError(f"{len(failures)} of {len(seconds)} runs failed. " + "; ".join(failures))
 
 
-def _default_workers() -> int:
-    if default_device().type != "cuda":
-        return torch.get_num_threads()
-    return max(1, min(torch.get_num_threads(), torch.cuda.mem_get_info(default_device())[0] // _GPU_BYTES_A_RUN))
+def _shares(seconds: dict[Settings, float], workers: int) -> Iterator[tuple[list[Settings], int, torch.device | None]]:
+    """Runs, how many train at once, and any card that they share: in cohorts, alone on the card, and on the cores."""
+    together = faster_in_cohorts({run: cost for run, cost in seconds.items() if not _only_known_here(run)}, workers)
+    alone = [run for run in seconds if run not in together and training_device(run) != CPU]
+    if together or alone:
+        print(f"{len(together + alone)} of them go to the GPU, which is faster.", file=sys.stderr)
+    if together:
+        yield together, len(together), card()
+    if alone:
+        yield alone, 1, None
+    if costs := {run: cost for run, cost in seconds.items() if run not in together + alone}:
+        at_once = min(workers, len(costs))
+        minutes = max(*costs.values(), sum(costs.values()) / at_once) / 60
+        print(f"About {minutes:,.1f} minutes in all, with {at_once} at a time.", file=sys.stderr)
+        yield list(costs), at_once, None
 
 
 def _last_line(text: str) -> str:
@@ -103,14 +108,14 @@ def _last_line(text: str) -> str:
 
 
 def _locally(
-    runs: list[Settings], workers: int, on_finish: Callable[[], None], card: torch.device | None = None
+    runs: list[Settings], workers: int, on_finish: Callable[[], None], shared: torch.device | None = None
 ) -> list[str | None]:
     """Why each run failed, if it did. A single run raises its error."""
 
     def here(run: Settings) -> str | None:
         try:
             train_run(run, partial(bar.show, run))
-        except (InputError, FloatingPointError, OSError) as error:
+        except (InputError, FloatingPointError, OSError, torch.OutOfMemoryError) as error:
             if len(runs) == 1:
                 raise
             return str(error)
@@ -118,12 +123,12 @@ def _locally(
         return None
 
     with closing(Bar(runs)) as bar:
-        if workers == 1 and not card:
+        if workers == 1 and not shared:
             return list(map(here, runs))
 
         environment = os.environ | {
             "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // workers)),
-            "DNC_DEVICE": "cpu" if card else default_device().type,
+            "DNC_DEVICE": "cpu",
             "PYTHONPATH": os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")])),
         }
         processes: list[subprocess.Popen[str]] = []
@@ -147,10 +152,10 @@ def _locally(
                 errors.seek(0)
                 return _last_line(errors.read()) or f"its process ended with status {process.returncode}"
 
-        pool = ThreadPoolExecutor(len(runs) if card else workers)
+        pool = ThreadPoolExecutor(len(runs) if shared else workers)
         try:
-            if card:
-                futures = serve(runs, card, partial(pool.submit, supervise))
+            if shared:
+                futures = serve(runs, shared, partial(pool.submit, supervise))
             else:
                 futures = {run: pool.submit(supervise, run) for run in runs}
             for _ in as_completed(futures.values()):
@@ -196,7 +201,7 @@ def _on_slurm(runs: list[Settings], options: dict[str, Any]) -> list[str | None]
         executor = submitit.SlurmExecutor(build_folder() / "slurm", max_num_timeout=1000)
     except RuntimeError as error:
         raise InputError(f"Slurm is not available here: {error}") from None
-    on_gpu = {"gpus_per_node": 1} if default_device().type == "cuda" else {}
+    on_gpu = {"gpus_per_node": 1} if any(training_device(run) != CPU for run in runs) else {}
     memory = {} if any(name.startswith("mem") for name in options) else {"mem": "8G"}  # Slurm takes only one kind
     try:
         executor.update_parameters(**{"job_name": "dnc", "time": 240, "cpus_per_task": 1} | memory | on_gpu | options)

@@ -13,7 +13,6 @@ lazy import pandas as pd
 from dnc_src.config.registry import default_budget, grid, new_network, settings_for
 from dnc_src.config.settings import Settings
 from dnc_src.errors import InputError
-from dnc_src.models.devices import default_device
 from dnc_src.solving.answer import Answer, solve
 from dnc_src.tasks import get_task
 from dnc_src.tasks.budget import Budget
@@ -35,7 +34,6 @@ class Model:
         self.task, self.budget = get_task(self.settings.task), Budget.parse(self.settings.budget)
         self.network = new_network(self.settings.processor, self.settings.architecture)
         self.network.load_state_dict(stored.tensors)
-        self.network.to(default_device())
 
     def __repr__(self) -> str:
         return f"<Model: {self.settings}>"

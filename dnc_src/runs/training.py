@@ -10,10 +10,12 @@ from pathlib import Path
 import torch
 lazy import pandas as pd
 
+from dnc_src.config.registry import new_network
 from dnc_src.config.settings import Settings
 from dnc_src.errors import InputError
-from dnc_src.models.devices import default_device
+from dnc_src.models.devices import CPU, faster_device
 from dnc_src.paths import write_atomically
+from dnc_src.tasks import get_task
 from dnc_src.training.cohort import Seat
 from dnc_src.training.progress import Progress, Status, Workload
 from dnc_src.training.trainer import Trainer
@@ -38,6 +40,18 @@ def using_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(previous)
 
 
+def trainer_on(device: torch.device, settings: Settings, lesson: int = 1) -> Trainer:
+    trainer = Trainer(settings, None, new_network(settings.processor, settings.architecture, settings.seed).to(device))
+    trainer.progress.lesson = lesson
+    return trainer
+
+
+def training_device(settings: Settings) -> torch.device:
+    """For a run on its own, by an update on the last lesson."""
+    last = len(get_task(settings.task).lessons)
+    return faster_device(f"training {settings.any_seed.name}", lambda device: trainer_on(device, settings, last).update)
+
+
 def train_run(
     settings: Settings, report: Callable[[Status], None] = lambda status: None, seat: Seat | None = None
 ) -> Path:
@@ -47,7 +61,8 @@ def train_run(
     folder = store.user_folder(settings)
     with store.locked(folder):
         if not (folder / store.WEIGHTS).exists():
-            trainer = Trainer(settings)
+            device = CPU if seat else training_device(settings)
+            trainer = trainer_on(device, settings)
             trainer.answer_loss = seat.answer_loss if seat else trainer.answer_loss
             if (folder / store.CHECKPOINT).exists():
                 _, tensors, progress = store.read(folder / store.CHECKPOINT, settings)
@@ -57,7 +72,7 @@ def train_run(
                 trainer.network.load_state_dict(store.read(start / store.WEIGHTS, settings.start).tensors)
             with using_threads(trainer.progress.threads):
                 _train_to_the_end(trainer, folder / store.CHECKPOINT, report)
-            _save_finished(trainer, folder, "cuda" if seat else default_device().type)
+            _save_finished(trainer, folder, "cuda" if seat else device.type)
         (folder / store.CHECKPOINT).unlink(missing_ok=True)
     return folder
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
 from multiprocessing.connection import Connection
-from typing import Any
 
 import numpy as np
 import torch
@@ -16,8 +15,9 @@ from torch import Tensor
 from dnc_src.config.registry import get_processor, new_network
 from dnc_src.config.settings import Settings
 from dnc_src.models.episodes import answer_loss, episode_lengths
+from dnc_src.models.processor import Processor
 from dnc_src.models.tied.dnc import SharedDNC
-from dnc_src.models.tied.stacked import MOST_ANSWER_STEPS, MOST_STEPS, Stack, matrices, whole_episodes
+from dnc_src.models.tied.stacked import MOST_ANSWER_STEPS, MOST_STEPS, Order, Stack, matrices, whole_episodes
 from dnc_src.tasks import Problem, get_task
 
 
@@ -31,6 +31,15 @@ def stack_for(run: Settings, models: int, device: torch.device) -> Stack:
     assert isinstance(like, SharedDNC)
     like.step_clip = run.recipe.step_clip / run.recipe.batch
     return Stack(like.to(device), models, run.recipe.batch, get_task(run.task).ordered, device)
+
+
+def order_for(
+    network: Processor, problems: Sequence[Problem], planning: np.ndarray, ordered: bool, rng: np.random.Generator
+) -> tuple[Tensor, Order]:
+    """The weights that a stack differentiates, and what it needs for that."""
+    assert isinstance(network, SharedDNC)
+    flat = torch.cat([each.flatten() for each in matrices(network)])
+    return flat, (flat.detach().numpy(), whole_episodes(problems, planning, ordered, rng))
 
 
 class Seat:
@@ -52,9 +61,9 @@ class Seat:
         """The value and gradient of `episodes.answer_loss`, which takes over once a batch is too long for a stack."""
         fits = max(len(problem.answer) for problem in problems) < MOST_ANSWER_STEPS
         if fits and episode_lengths(problems, planning).max() <= MOST_STEPS:
-            flat = torch.cat([each.flatten() for each in matrices(network)])
+            flat, order = order_for(network, problems, planning, ordered, deepcopy(rng))
             with suppress(EOFError, OSError):  # the card has given up
-                self.line.send((flat.detach().numpy(), whole_episodes(problems, planning, ordered, deepcopy(rng))))
+                self.line.send(order)
                 result = torch.from_numpy(self.line.recv())
                 return result[0] + self.batch * (flat - flat.detach()) @ result[1:]
         self.line.close()  # so that the others need not wait
@@ -67,7 +76,7 @@ class Cohort:
     def __init__(self, stack: Stack, lines: Sequence[Connection]) -> None:
         self.stack, self.lines = stack, list(lines)
         self.stream = torch.cuda.Stream(stack.weights.device) if stack.on_card else None
-        self.orders: dict[Connection, Any] = {}
+        self.orders: dict[Connection, Order] = {}
         self.results: Tensor | None = None
         if self.stream:
             self.stream.wait_stream(torch.cuda.current_stream(stack.weights.device))  # which filled the stack

@@ -14,7 +14,6 @@ from dnc_src.config.settings import Settings
 from dnc_src.errors import InputError
 from dnc_src.models.architecture import MAX_CELLS
 from dnc_src.models.backends import MemoryNetwork
-from dnc_src.models.devices import default_device
 from dnc_src.models.episodes import answer_loss, episode_lengths, planning_steps
 from dnc_src.models.processor import LearnsBudget, Processor
 from dnc_src.models.scoring import score
@@ -39,7 +38,7 @@ class Trainer:
     def __init__(self, settings: Settings, task: Task | None = None, network: Processor | None = None) -> None:
         self.settings, self.recipe, self.budget = settings, settings.recipe, Budget.parse(settings.budget)
         self.task, shape = task or get_task(settings.task), settings.architecture
-        self.network = network or new_network(settings.processor, shape, settings.seed).to(default_device())
+        self.network = network or new_network(settings.processor, shape, settings.seed)
         if isinstance(self.network, MemoryNetwork):
             self.network.step_clip = self.recipe.step_clip / self.recipe.batch  # the loss is the batch's mean
         self.optimiser = Optimiser(self.network, self.recipe)

@@ -33,6 +33,9 @@ class Episodes(NamedTuple):
     lengths: Any  # (batch,)
 
 
+type Order = tuple[np.ndarray, Episodes]  # with a model's flat `matrices`
+
+
 def _no_episodes(batch: int) -> Episodes:
     shapes = (MOST_STEPS, 3), (2 * MOST_ANSWER_STEPS, 2), (), ()
     return Episodes(*(np.full((batch, *shape), END, np.int16) for shape in shapes))
@@ -150,8 +153,8 @@ class Stack:
                     graph.capture_end()
             self.graphs.append(pair)
 
-    def launch(self, orders: Iterable[tuple[np.ndarray, Episodes]]) -> Tensor:
-        """Queue the work for some models' flat `matrices` and episodes, on a stream other than the default.
+    def launch(self, orders: Iterable[Order]) -> Tensor:
+        """Queue the work for some models, on a stream other than the default.
 
         Each row of the result is a model's summed loss, and then the gradient of its mean over a full batch.
         """
