@@ -103,7 +103,8 @@ class Equivariant(PerLabel):
         shape, gates = self.architecture, self.gates_with_forget_bias()
         if not shape.has("no hold"):  # while answering, the LSTM forgets nothing and admits nothing
             hold = torch.zeros_like(gates)
-            hold[ANSWER - len(PHASES)].view(4, -1)[:2] = hold.new_tensor([[_SHUT], [-_SHUT]])
+            forget, admit, _, _ = hold[ANSWER - len(PHASES)].chunk(4)
+            forget[:], admit[:] = _SHUT, -_SHUT
             gates = gates + hold
         interface = self.interface[:, self.columns] * self.column_gains + self.start_interface
         return self._layer(gates, 4 * shape.units), self._layer(interface, shape.heads + 3)

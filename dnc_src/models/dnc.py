@@ -21,6 +21,7 @@ from dnc_src.tasks.tokens import PHASES, Tokens
 from .architecture import Architecture
 from .backends import MemoryNetwork
 from .devices import to_device
+from .fused.packing import padded
 from .fused.unroll import FusedUnroll
 from .memory import activate, empty_memory, interface_sizes, memory_step, split_interface
 from .unroll import PlainUnroll, Recurrence, State, Unroll, clip_gradient
@@ -114,7 +115,7 @@ class DNC(MemoryNetwork):
     def fused(
         self, weights: Controller, batch: int, cells: int, temperature: float, steps: np.ndarray | None
     ) -> Unroll:
-        return FusedUnroll(*weights, batch, cells, temperature, steps)
+        return FusedUnroll(padded(*weights[:4]), weights.shape, weights.step_clip, batch, cells, temperature, steps)
 
     def advance(self, state: Unroll, tokens: Tokens) -> Tensor:
         self.check_tokens(tokens)

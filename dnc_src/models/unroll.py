@@ -38,6 +38,10 @@ class State(NamedTuple):
     lstm_cell: Tensor  # (batch, units)
     memory: MemoryState
 
+    def detach(self) -> State:
+        """The same values, from which no gradient goes further back."""
+        return State(self.hidden.detach(), self.lstm_cell.detach(), MemoryState(*(x.detach() for x in self.memory)))
+
 
 class _ClipGradient(torch.autograd.Function):
     @staticmethod

@@ -98,19 +98,20 @@ class Driver(ABC):
         self.output_count += count
         outputs = np.empty((count, *self.output_shape), np.float32)
         self._over_threads(lengths, lambda groups: self.forward(groups, steps, lengths, outputs, first))
-        features = torch.from_numpy(outputs)
-        if self.recording:
-            features = _Outputs.apply(self.tie, features, self.output_gradients, first)
-        return features
+        return self.tied(torch.from_numpy(outputs), self.output_gradients, first)
 
-    def rewind(self) -> tuple[Tensor, ...]:
+    def tied(self, values: Tensor, gradients: dict[int, Tensor], key: int) -> Tensor:
+        """The same values, whose gradient will be `gradients[key]` by the time of `rewind`."""
+        return _Outputs.apply(self.tie, values, gradients, key) if self.recording else values
+
+    def rewind(self) -> tuple[Tensor | None, ...]:
         """The weights' gradients, from those of all outputs so far. This uses up the tape."""
         d_outputs = np.zeros((int(self.output_count), *self.output_shape), np.float32)
         for first, gradient in self.output_gradients.items():
             d_outputs[first : first + len(gradient)] = gradient.numpy()
         per_thread = self._over_threads(self.tape.time, self.backward(d_outputs))
         self.capacity[:] = 0
-        return tuple(torch.from_numpy(sum(parts)) for parts in zip(*per_thread, strict=True))
+        return tuple(torch.from_numpy(functools.reduce(np.add, parts)) for parts in zip(*per_thread, strict=True))
 
     @property
     def latest_rows(self) -> np.ndarray:

@@ -112,7 +112,7 @@ def backward(
     tape: Tape,
     group: np.ndarray,  # sequence numbers, longest first
     d_outputs: np.ndarray,
-    d: Carried,
+    d: Carried,  # of the last state on entry, and of the first on return; its features start as zeros
     rows: np.ndarray,  # the rest is space to work in
     d_interface: np.ndarray,
     scratch: np.ndarray,
@@ -123,10 +123,8 @@ def backward(
     active = 0
     for t in range(tape.time[group[0]], 0, -1):
         while active < len(group) and tape.time[group[active]] >= t:
-            for carried in d.features, d.interface_input, d.lstm_cell:
+            for carried in d.features, d.interface_input:
                 clear(carried[active:])
-            for per_cell in d.sheets, d.memory, d.links:
-                clear(per_cell[active])
             active += 1
         for i in range(active):
             b = group[i]

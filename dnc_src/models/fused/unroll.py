@@ -1,6 +1,6 @@
 """The DNC's kernels behind the `Unroll` interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from dnc_src.tasks.tokens import Tokens
 from . import kernels
 from .buffers import borrow, borrow_zeros, round_up
 from .driver import GROUP_SIZES, Driver
-from .packing import Weights, aligned, padded, real_features, to_panels
+from .packing import Weights, aligned, real_features, to_panels
 from .tape import Carried, Shape, empty_tape
 from .tiles import PANEL
 
@@ -20,19 +20,18 @@ from .tiles import PANEL
 class FusedUnroll(Driver):
     def __init__(
         self,
-        inputs: Tensor,
-        gates: Tensor,
-        interface: Tensor,
+        padded: tuple[Tensor, Tensor, Tensor],
         sizes: Architecture,
         step_clip: float,
         batch: int,
         cells: int,
         temperature: float,
         steps: np.ndarray | None,
+        first_state: Sequence[Tensor] = (),  # what else a subclass gives gradients for
     ) -> None:
-        inputs, self.gates, self.interface = padded(inputs, gates, interface, sizes)
+        inputs, self.gates, self.interface = padded
         packed = inputs, to_panels(self.gates), to_panels(self.interface)
-        super().__init__(packed, batch, steps)
+        super().__init__([*packed, *first_state], batch, steps)
         self.weights, self.real_features = aligned(*packed), real_features(sizes)
         units, features = round_up(sizes.units), len(self.gates)
         self.shape = Shape((0,) * sizes.heads, units, cells, float(temperature), self.row_mask, step_clip)
@@ -41,7 +40,7 @@ class FusedUnroll(Driver):
         row_shapes: list[tuple[int, ...]] = [(round_up(size, 32) + 16,) for size in columns]
         self.tape = empty_tape(self.shape, row_shapes, round_up(sizes.width), True, self.capacity)
         self.output_shape = (features,)
-        self.tie_to_autograd(packed)
+        self.tie_to_autograd([*packed, *first_state])
 
     def advance(self, rows: np.ndarray, tokens: Tokens) -> Tensor:
         features = super().advance(rows, tokens)
@@ -69,7 +68,17 @@ class FusedUnroll(Driver):
             carried = Carried(*borrow(features, features, *per_sequence))
             space = np.empty(size, np.int64), *borrow_zeros(tape.interface.shape[1:], self.scratch_shape())
             for group in groups:
+                self.start_group(carried, group)
                 kernels.backward(self.shape, transposed, d_weights, tape, group, d_outputs, carried, *space)
+                self.end_group(carried, group)
             return d_weights
 
         return work
+
+    def start_group(self, carried: Carried, group: np.ndarray) -> None:
+        """Set the gradients of the sequences' last states."""
+        for array in carried.lstm_cell, carried.sheets, carried.memory, carried.links:
+            array.fill(0)
+
+    def end_group(self, carried: Carried, group: np.ndarray) -> None:
+        """`carried` now holds those of their first states."""

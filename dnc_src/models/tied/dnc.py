@@ -4,7 +4,6 @@ Renaming the nodes changes nothing in a graph task, so every label runs the same
 dense network that this equals.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
@@ -109,13 +108,14 @@ class TiedDNC(SharedDNC):
 
     def layers(self) -> tuple[Layer, Layer]:
         units, heads = self.architecture.units, self.architecture.heads
-        candidates, keys_and_write_vector = range(3 * units, 4 * units), [*range(heads + 1), heads + 2]
+        candidates, keys, write_vector = slice(3 * units, 4 * units), slice(heads + 1), slice(heads + 2, heads + 3)
         gates, interface = super().layers()
-        return self._label_free(gates, candidates), self._label_free(interface, keys_and_write_vector)
+        return self._label_free(gates, candidates), self._label_free(interface, keys, write_vector)
 
-    def _label_free(self, layer: Layer, silent: Sequence[int]) -> Layer:
+    def _label_free(self, layer: Layer, *silent: slice) -> Layer:
         """The summary becomes a sum, and neither it nor a bias reaches the `silent` outputs."""
         scale = torch.ones_like(layer.shared)
         scale[: self.view] = round_up(self.architecture.labels, LABEL_BLOCK) / _LABELS_PER_SUM
-        scale[:, list(silent)] = 0
+        for outputs in silent:
+            scale[:, outputs] = 0
         return Layer(layer.own, layer.shared * scale)

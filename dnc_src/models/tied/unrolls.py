@@ -10,7 +10,7 @@ from torch import Tensor
 from dnc_src.models.fused.buffers import borrow, borrow_zeros, round_up
 from dnc_src.models.fused.driver import Driver
 from dnc_src.models.fused.tape import Carried, Shape, empty_tape
-from dnc_src.models.memory import MemoryState, empty_memory
+from dnc_src.models.memory import empty_memory
 from dnc_src.models.unroll import PlainUnroll, Recurrence, State
 
 from . import kernels
@@ -35,8 +35,7 @@ class Plain(PlainUnroll):
         return per_label_features(self.state)
 
     def detach(self) -> None:
-        hidden, lstm_cell, memory = self.state
-        self.state = State(hidden.detach(), lstm_cell.detach(), MemoryState(*(x.detach() for x in memory)))
+        self.state = self.state.detach()
 
 
 def _padded(layer: Layer) -> tuple[Tensor, Tensor]:
