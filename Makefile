@@ -43,7 +43,7 @@ test: $(READY) ## Lint, check types and imports, and run the tests
 bench gpu: $(READY) ## Measure speed on the CPU, or check and time CUDA
 	@$(BIN)/pip install --quiet --no-deps dnc==1.1.0
 	@$(BIN)/python -m benchmarks.$(if $(filter gpu,$@),gpu,cpu)
-	@$(if $(filter bench,$@),$(BIN)/python -m benchmarks.processors)
+	@$(if $(filter bench,$@),$(BIN)/python -m benchmarks.waits && $(BIN)/python -m benchmarks.processors)
 
 lab: $(READY) ## Open the notebooks in JupyterLab
 	@$(BIN)/pip install --quiet --constraint requirements.txt "jupyterlab>=4.7,<5"

@@ -32,6 +32,7 @@ parts:
     chapters:
       - file: running
       - file: extending
+      - file: layer
       - file: reference
       - file: code
       - file: CHANGELOG

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+from dnc_src import nn
 from dnc_src.config.registry import settings_for
 from dnc_src.models.architecture import MAX_LABELS, Architecture
 from dnc_src.models.dnc import DNC
@@ -49,29 +50,29 @@ def episodes(shape: Shape) -> Tokens:
     return Tokens.of(sequences)
 
 
-def _peer(shape: Shape, tokens: Tokens, device: torch.device) -> tuple[torch.nn.Module, Callable[[], torch.Tensor]]:
-    import dnc
-
+def _on_vectors(
+    shape: Shape, tokens: Tokens, implementation: str, device: torch.device
+) -> tuple[torch.nn.Module, Callable[[], torch.Tensor]]:
+    """The peer or our layer, on the same dense inputs and with an output at every step."""
     size = shape.architecture
     inputs = F.one_hot(torch.from_numpy(tokens.values[..., :2]), size.labels + 1).flatten(2).float().to(device)
-    answering = torch.from_numpy(np.flatnonzero(tokens.answering)).to(device)
-    model = dnc.DNC(
-        inputs.shape[2],
-        size.units,
-        num_hidden_layers=1,
-        nr_cells=size.cells,
-        cell_size=size.width,
-        read_heads=size.heads,
-        gpu_id=0 if device.type == "cuda" else -1,
-    )
-    return model, lambda: model(inputs)[0].flatten(0, 1)[answering].unflatten(1, (2, -1))
+    answering, features = torch.from_numpy(np.flatnonzero(tokens.answering)).to(device), inputs.shape[2]
+    if implementation == "layer":
+        model = nn.DNC(features, features, size.units, size.cells, size.width, size.heads).to(device)
+    else:
+        import dnc
+
+        sizes = {"nr_cells": size.cells, "cell_size": size.width, "read_heads": size.heads}
+        model = dnc.DNC(features, size.units, num_hidden_layers=1, **sizes, gpu_id=0 if device.type == "cuda" else -1)
+    options = {"lengths": shape.lengths} if implementation == "layer" else {}
+    return model, lambda: model(inputs, **options)[0].flatten(0, 1)[answering].unflatten(1, (2, -1))
 
 
 def training_step(name: str, implementation: str, device: torch.device) -> Step:
-    """Forward, cross-entropy, backward and an Adam update; the same for the peer and for each of our backends."""
+    """Forward, cross-entropy, backward and an Adam update: of the peer, our layer, or the book's DNC on a backend."""
     shape, tokens = SHAPES[name], episodes(SHAPES[name])
-    if implementation == "peer":
-        model, logits = _peer(shape, tokens, device)
+    if implementation in ("peer", "layer"):
+        model, logits = _on_vectors(shape, tokens, implementation, device)
     else:
         model = ours = DNC(shape.architecture).to(device)
         ours.backend = implementation

@@ -1,12 +1,20 @@
 """A benchmark's results as the tables of the book's speed page."""
 
+import json
 from typing import Any
 
 import pandas as pd
 
 from dnc_src.findings.markdown import markdown
+from dnc_src.paths import SHIPPED, build_folder
 
-_IMPLEMENTATIONS = {"peer": "PyPI dnc", "plain": "Ours, plain", "compiled": "Ours, compiled", "fused": "Ours, fused"}
+_IMPLEMENTATIONS = {"peer": "PyPI dnc", "layer": "Our layer", "fused": "The book's dense DNC"}
+
+
+def latest(name: str) -> dict[str, Any]:
+    """The user's own results, or else the shipped ones."""
+    own = build_folder() / name
+    return json.loads((own if own.exists() else SHIPPED / name).read_bytes())
 
 
 def machine(bench: dict[str, Any]) -> str:
@@ -21,8 +29,12 @@ def training_steps(bench: dict[str, Any]) -> str:
         times = {
             title: f"{1e6 * seconds[name] / case['sequence_steps']:,.0f}" for name, title in _IMPLEMENTATIONS.items()
         }
-        rows.append({"Shape": case["title"], **times, "Speed-up": f"{seconds['peer'] / seconds['fused']:.1f}x"})
-    return markdown(pd.DataFrame(rows))
+        rows.append({"Shape": case["title"], **times, "Speed-up": f"{seconds['peer'] / seconds['layer']:.1f}x"})
+    ours, peer = (bench["memory"][name]["above_imports"] for name in ("layer", "peer"))
+    memory = (
+        f"On the reference shape, our layer peaks at {ours:,.0f} MB above its imports, and the peer at {peer:,.0f}."
+    )
+    return f"{markdown(pd.DataFrame(rows))}\n\n{memory}"
 
 
 def processors(bench: dict[str, Any]) -> str:
@@ -43,7 +55,7 @@ def processors(bench: dict[str, Any]) -> str:
 
 
 def everything_else(bench: dict[str, Any]) -> str:
-    memory, runs, lengths = bench["memory"], bench["two_runs"], bench["sequence_length"]
+    memory, runs, lengths = bench["quadratic_memory"], bench["two_runs"], bench["sequence_length"]
 
     def against_plain(name: str) -> str:
         fused, plain = (bench["evaluation"][name][path] for path in ("fused", "plain"))
@@ -52,11 +64,9 @@ def everything_else(bench: dict[str, Any]) -> str:
     def against_in_turn(name: str) -> str:
         return f"{runs['together']:.0f} s, against {runs[name]:.0f} s: {runs[name] / runs['together']:.2f}x"
 
-    ours, peer, plain = (memory[name]["above_imports"] for name in ("fused", "peer", "plain"))
     worst, share = max(bench["sampling_share"].items(), key=lambda item: item[1])
     rows = {
-        "Peak memory above imports, reference shape": f"{ours:,.0f} MB; peer {peer:,.0f} MB; plain {plain:,.0f} MB",
-        "Peak memory of the process, training p=n² on lesson 14": f"{memory['quadratic']['peak']:,.0f} MB",
+        "Peak memory of the process, training p=n² on lesson 14": f"{memory['peak']:,.0f} MB",
         f"Microseconds a step in episodes of {', '.join(lengths)} steps": ", ".join(
             f"{1e6 * s:.0f}" for s in lengths.values()
         ),

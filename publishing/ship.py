@@ -15,7 +15,7 @@ from dnc_src.runs import store
 from . import book, site
 
 _SPEED = (
-    "On a CPU, a training step is {train_speedup:.1f} times as fast as the PyPI package `dnc`, "
+    "On a CPU, a training step of our DNC layer is {train_speedup:.1f} times as fast as the PyPI package `dnc`, "
     "in 1/{memory_ratio:.0f} of its memory (`make bench`)."
 )
 
@@ -61,9 +61,8 @@ def copy_results(data: Path, readme: Path) -> None:
 
 
 def main() -> None:
-    for name in "bench.json", "bench_processors.json", "routes.json":
-        if (build_folder() / name).exists():
-            shutil.copy(build_folder() / name, SHIPPED)
+    for results in *build_folder().glob("bench*.json"), *build_folder().glob("routes.json"):
+        shutil.copy(results, SHIPPED)
     book.main(["--afresh"])
     copy_results(SHIPPED, CHECKOUT / "README.md")
 

@@ -63,7 +63,7 @@ def train_run(
         if not (folder / store.WEIGHTS).exists():
             device = CPU if seat else training_device(settings)
             trainer = trainer_on(device, settings)
-            trainer.answer_loss = seat.answer_loss if seat else trainer.answer_loss
+            trainer.seat = seat
             if (folder / store.CHECKPOINT).exists():
                 _, tensors, progress = store.read(folder / store.CHECKPOINT, settings)
                 trainer.restore(tensors, Progress(**progress))

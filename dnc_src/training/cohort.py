@@ -50,7 +50,7 @@ class Seat:
 
     def answer_loss(
         self,
-        network: SharedDNC,
+        network: Processor,
         problems: Sequence[Problem],
         planning: np.ndarray,
         ordered: bool,

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
@@ -20,6 +20,7 @@ from dnc_src.models.scoring import score
 from dnc_src.tasks import TRAINING_EDGES, Problem, Task, get_task
 from dnc_src.tasks.budget import Budget
 
+from .cohort import Seat
 from .optimiser import Optimiser
 from .progress import Progress
 
@@ -46,7 +47,7 @@ class Trainer:
         ways = *self.task.samplings, *self.task.training_samplings
         self.sampling = self.recipe.sampling if self.recipe.sampling in ways else ways[0]
         self.skips_in_a_row = 0
-        self.answer_loss: Callable[..., Tensor] = answer_loss  # in a cohort, the card's
+        self.seat: Seat | None = None  # in a cohort, whose card then finds the gradients
         self.best: dict[str, Tensor] = {}  # the weights at the latest check that was its lesson's best
         self.sampler = ThreadPoolExecutor(1)
         self.upcoming: dict[tuple[int, int], Future[Batch]] = {}
@@ -92,7 +93,9 @@ class Trainer:
         loss, progressive = 0.0, bool(self.recipe.progressive and rng.random() < self.recipe.progressive)
         for part in _parts(lengths):
             episodes = problems[part], planning[part], self.task.ordered
-            share = self.answer_loss(self.network, *episodes, self.recipe.beta, rng, progressive)
+            share = (self.seat.answer_loss if self.seat else answer_loss)(
+                self.network, *episodes, self.recipe.beta, rng, progressive
+            )
             (share / len(problems)).backward()
             loss += share.item() / len(problems)
         self.progress.sequence_steps += int(lengths.sum())

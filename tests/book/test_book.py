@@ -179,7 +179,9 @@ def test_an_unknown_name_fails_the_build_before_anything_runs(build, option, cau
     assert not build.exists()
 
 
-@pytest.mark.parametrize(("page", "printed"), [("reference.md", "'Pazzi'"), ("extending.md", "accuracy")])
+@pytest.mark.parametrize(
+    ("page", "printed"), [("reference.md", "'Pazzi'"), ("extending.md", "accuracy"), ("layer.md", "100% of the bits")]
+)
 def test_the_manuals_examples_run(page, printed, capsys):
     examples = re.findall(r"```python\n(.*?)```", (CHECKOUT / "book" / page).read_text(), re.DOTALL)
     exec("\n".join(examples), {"__name__": "__main__"})

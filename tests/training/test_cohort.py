@@ -24,7 +24,7 @@ def assert_same_as_alone(runs):
 
     def seated(run, line):
         with line:
-            trainers[run].answer_loss = Seat(line, run.recipe.batch).answer_loss
+            trainers[run].seat = Seat(line, run.recipe.batch)
             return differentiated(trainers[run])
 
     with ThreadPoolExecutor(len(runs)) as pool:

@@ -51,7 +51,24 @@ def test_sequence_steps_count_each_planning_step_once():
 
 def test_early_lessons_limit_the_planning_and_the_last_does_not():
     trainer = Trainer(smoke(200))
-    assert [set(trainer.draw(0, 0, lesson, 2, "uniform")[1]) for lesson in (1, 13, 14)] == [{15}, {195}, {200}]
+    assert [set(trainer.draw(0, 0, lesson, 2, "uniform")[1]) for lesson in (1, 13, 14)] == [{10}, {130}, {200}]
+
+
+def test_a_very_long_budget_doubles_toward_its_whole_length_and_lowers_the_rate():
+    recipe, planning = smoke().recipe, np.array([800, 1600])
+    assert [recipe.ramped(planning, lesson, 14).tolist() for lesson in (12, 13)] == [[200, 400], [400, 800]]
+    assert (recipe.rate_for(planning // 8), recipe.rate_for(planning)) == (1, pytest.approx(1 / 6))
+
+
+@pytest.mark.parametrize(("accuracy", "goes_back"), [(0.2, True), (0.4, False)])
+def test_a_collapse_restores_the_last_good_weights_and_halves_the_rate(accuracy, goes_back, monkeypatch):
+    trainer, weights = Trainer(smoke(warm_up_updates=1)), []
+    for found in 0.9, accuracy:
+        monkeypatch.setattr(trainer, "accuracy", lambda *_, found=found: found)
+        trainer.update()
+        trainer.check()
+        weights.append(trainer.network.gates.clone())
+    assert (weights[0].equal(weights[1]), trainer._rate_factor()) == (goes_back, 0.5 if goes_back else 1)
 
 
 def test_a_batch_in_parts_has_the_same_gradient(monkeypatch):
