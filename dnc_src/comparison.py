@@ -89,7 +89,8 @@ def _lead(study: Study, sizes: pd.DataFrame, budget: str, against: str) -> tuple
 
 def _filling_in(runs: list[Settings], draw: Callable[[Study], Plot], profile: str) -> Callable[[], None]:
     """In Jupyter, a function that redraws the plot from the runs that are finished, and clears it after the last."""
-    if "ipykernel" not in sys.modules or all(map(store.finished_folder, runs)):
+    in_jupyter = "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+    if not in_jupyter or all(map(store.finished_folder, runs)):
         return lambda: None
     from IPython.display import Markdown, display
 

@@ -10,10 +10,10 @@ from dnc_src.findings import statistics
 
 
 def test_shipped_budgets_get_a_verdict_and_a_table_that_survives_csv(build):
-    result = dnc.compare("shortest_path", "10, n", range(5), edges=[75, 90])
+    result = dnc.compare("shortest_path", "10, n", range(8), edges=[75, 90])
     (lead,) = result.leads.itertuples()
     means = result.table[result.table.edges == 90].groupby("budget").accuracy.mean()
-    assert (lead.budget, lead.against, lead.seeds) == ("n", "10", 5)
+    assert (lead.budget, lead.against, lead.seeds) == ("n", "10", 8)
     assert lead.low < lead.lead == pytest.approx(means["n"] - means["10"])
     assert lead.verdict == ("ahead" if lead.low > 0 else "behind" if lead.high < 0 else "inconclusive")
     assert f"{100 * lead.lead:+z.0f} points" in str(result)

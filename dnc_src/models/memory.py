@@ -10,7 +10,7 @@ from torch import Tensor
 NORM_FLOOR = 0.01
 # Steeper than Graves's 1 + softplus(x), so that lookups can be sharp early in training.
 STRENGTH_GAIN = 8.0
-_TINY = 1e-20  # gives a usage of zero a logarithm
+_TINY = 1e-20  # gives a logarithm to a usage of zero, or one that rounds below it
 
 
 class Interface(NamedTuple):
@@ -86,7 +86,7 @@ def update_usage(usage: Tensor, write_weights: Tensor, read_weights: Tensor, fre
 def products_of_earlier(factors: Tensor) -> Tensor:
     """An exclusive cumprod. Its gradient goes through logarithms, since torch's own makes a GPU wait for the host."""
     earlier = F.pad(factors[:, :-1], (1, 0), value=1)
-    nearly = (earlier.clamp(min=0) + _TINY).log().cumsum(-1).exp()
+    nearly = (earlier - earlier.detach().clamp(max=0) + _TINY).log().cumsum(-1).exp()
     return earlier.detach().cumprod(-1) + (nearly - nearly.detach())
 
 

@@ -155,7 +155,7 @@ def _locally(
         pool = ThreadPoolExecutor(len(runs) if shared else workers)
         try:
             if shared:
-                futures = serve(runs, shared, partial(pool.submit, supervise))
+                futures = serve(runs, shared, lambda run, line: pool.submit(supervise, run, line))
             else:
                 futures = {run: pool.submit(supervise, run) for run in runs}
             for _ in as_completed(futures.values()):

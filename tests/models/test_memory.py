@@ -77,7 +77,7 @@ def test_allocation_uses_the_exclusive_product():
 def test_allocation_gradient_at_zero_usage():
     usage = torch.zeros(1, 3, requires_grad=True)
     (memory.allocation_weights(usage) * torch.tensor([1.0, 3.0, 9.0])).sum().backward()
-    assert usage.grad.tolist() == [[2.0, 0.0, 0.0]]
+    torch.testing.assert_close(usage.grad, torch.tensor([[2.0, 0.0, 0.0]]))
 
 
 def test_links_replay_the_order_of_writing():

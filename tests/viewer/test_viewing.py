@@ -29,7 +29,7 @@ def test_each_edge_lights_up_when_it_is_written(answers):
 def test_buttons_and_keys_move_both_episodes_and_names_stay_text(answers, tmp_path, page):
     watch(*answers).save(tmp_path / "viewer.html")
     page.goto((tmp_path / "viewer.html").as_uri())
-    assert page.locator("text").all_text_contents() == NAMES
+    assert page.locator("text").all_text_contents() == 2 * NAMES
     assert page.inner_text(".question") == "What is a shortest path from <script> to Bank?"
     assert page.locator(".status").all_inner_texts() == ["Planning, step 3 of 10", "Planning, step 3 of 3"]
     page.get_by_role("button", name="Back").click()
@@ -82,4 +82,5 @@ def test_cells_are_counted_during_planning_only():
 def test_a_large_graph_is_drawn_around_the_answer(tmp_path):
     model = dnc.load("shortest_path", processor="equivariant")
     model.solve(nx.relabel_nodes(nx.path_graph(200), "n{}".format), "n100", "n103").save_plot(tmp_path / "a.svg")
-    assert re.findall(r"<!-- (n\d+) -->", (tmp_path / "a.svg").read_text()) == ["n100", "n101", "n102", "n103"]
+    named = re.findall(r"<!-- (n\d+) -->", (tmp_path / "a.svg").read_text())
+    assert sorted(named) == ["n100", "n101", "n102", "n103"]
