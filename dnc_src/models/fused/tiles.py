@@ -203,10 +203,13 @@ def panel_from(typer: Any, start: Any) -> Any:
 
 
 def _rows_beside(vectors: int) -> Any:
-    """As many rows (1, 2 or 4) as keep a tile of (heads, rows) within this many vectors."""
+    """Four rows if a tile of (heads, rows) then stays within this many vectors, and else two.
+
+    One row shares no loads or stores, and on AVX2 that costs more than spilled registers do.
+    """
 
     def typed(typer: Any, heads: Any) -> Any:
-        count = next((rows for rows in (4, 2) if rows * math.prod(_shape(heads)) <= vectors), 1)
+        count = 4 if 4 * math.prod(_shape(heads)) <= vectors else 2
         return Span(list(range(count)))(heads), lambda *_: cgutils.intp_t(0)
 
     return intrinsic(typed)
