@@ -16,7 +16,7 @@ from .runs.model import train_missing
 from .shell import parse_assignments, without_traceback
 lazy from .comparison import compare
 
-_BEST = {"shortest_path": "equivariant", "mincut": "equivariant"}  # the most accurate shipped processors
+_BEST = {"shortest_path": ("equivariant", 1), "mincut": ("equivariant", 0)}  # the most accurate shipped seeds
 
 
 def _numbers(text: str) -> list[int]:
@@ -71,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     for each in measure, solve:
         each.add_argument("--budget", help="the budget that the model was trained with (default: the processor's)")
-        each.add_argument("--seed", type=int, default=0, help="the seed that the model was trained with")
+        each.add_argument("--seed", type=int, help="the seed that the model was trained with (default: 0)")
         each.add_argument("--test-budget", help="the budget to run it with (default: the same)")
 
     side_by_side = command(_compare)
@@ -109,7 +109,7 @@ def _load(options: argparse.Namespace) -> tuple[Model, dict[str, Any]]:
     model = load(
         options.task,
         options.budget or None,
-        options.seed,
+        options.seed or 0,
         options.profile,
         options.processor or "dnc",
         **parse_assignments(options.set),
@@ -129,9 +129,9 @@ def _evaluate(options: argparse.Namespace) -> None:
 
 def _solve(options: argparse.Namespace) -> None:
     """Print a model's answer for a graph file, and whether it is right."""
-    named = options.processor or options.budget or options.set or options.seed or options.profile != "published"
-    if not named:
-        options.processor = _BEST.get(options.task)
+    named = options.processor or options.budget or options.set or options.profile != "published"
+    if not named and options.seed is None:
+        options.processor, options.seed = _BEST.get(options.task, (None, 0))
     model, running = _load(options)
     graph = read_graph(options.file, options.header, options.columns)
     graph = graph.to_undirected() if options.undirected else graph

@@ -168,7 +168,7 @@ class ShortestPath(Task):
 
     def lesson_of_length(self, length: int) -> Lesson:
         """Random graphs of average degree 6 have no long paths, so these join only nodes that stand near in a row."""
-        nodes = 4 * length + 4
+        nodes = max(4 * length + 4, 5 * length - 16)  # in a shorter row, hardly any pair is this far apart
         return Lesson((nodes, nodes), (6, 6), (length, length), band=5)
 
     def exact_answer(self, graph: nx.Graph, query: tuple[int, int]) -> list[Edge]:
