@@ -46,9 +46,9 @@ def _fill_cluster(rng: np.random.Generator, adjacent: np.ndarray, low: int, high
             adjacent[a, (a + offset) % size] = adjacent[(a + offset) % size, a] = True
     degree = adjacent.sum(1)
     for _ in range(12 * size * size + draw(rng, 0, 1)):
-        a, b = divmod(draw(rng, 0, size * size - 1), size)
-        change = -1 if adjacent[a, b] else 1
-        if a != b and low <= min(degree[a], degree[b]) + change and max(degree[a], degree[b]) + change <= high:
+        a, b = divmod(np.uint32(draw(rng, 0, size * size - 1)), np.uint32(size))  # signed division is slower
+        change = 1 - 2 * adjacent[a, b]
+        if (a != b) & (low <= min(degree[a], degree[b]) + change) & (max(degree[a], degree[b]) + change <= high):
             adjacent[a, b] = adjacent[b, a] = change > 0
             degree[a] += change
             degree[b] += change
