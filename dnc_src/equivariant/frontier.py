@@ -19,7 +19,7 @@ def reads_by_distance(models: Iterable[Model], length: int, episodes: int, steps
     rows = []
     for model in models:
         ((_, problems),) = problem_sets.sampled(model.task, model.network, lengths=length, episodes=episodes)
-        name = f"{model.settings.processor}, p = {model.budget}, seed {model.settings.seed}"
+        name = f"{model.settings.processor.replace('_dnc', ' DNC')}, p = {model.budget}, seed {model.settings.seed}"
         for episode, problem in enumerate(problems):
             graph, (source, target) = nx.Graph(problem.edges.tolist()), problem.query.tolist()
             with warnings.catch_warnings(action="ignore"):  # that the path is longer than in training

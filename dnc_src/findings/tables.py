@@ -8,6 +8,7 @@ import pandas as pd
 from dnc_src.runs.model import Model
 from dnc_src.study import Study
 
+from .claims import Claim
 from .markdown import markdown, percent
 from .statistics import Estimate, point
 
@@ -100,8 +101,7 @@ def cells_used(used: pd.DataFrame) -> str:
 def estimates(found: Mapping[str, Mapping[str, Estimate | None]], heading: str) -> str:
     """Estimates by row and column. One that rests on a single seed has no interval."""
     rows = [
-        {heading: name}
-        | {column: percent(each.value, *each.interval()) if each else "" for column, each in row.items()}
+        {heading: name} | {column: Claim("", "", "", "", each).measured for column, each in row.items()}
         for name, row in found.items()
     ]
     return markdown(pd.DataFrame(rows))

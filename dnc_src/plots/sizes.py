@@ -35,7 +35,7 @@ def accuracy_by_size(study: Study, sizes: pd.DataFrame, name: str, rerun: pd.Dat
     """A line for each budget. `rerun` has the same models with another budget than they were trained with."""
     cells, temperature = sizes.cells.max(), sizes.temperature.max()
     memory = "a cell for every edge" if sizes.cells.nunique() > 1 else f"{cells:,.0f} cells"
-    title = f"accuracy with {memory}" + f", t = {temperature:g}" * int(temperature != 1)
+    title = f"accuracy with {memory}" + f", t={temperature:g}" * int(temperature != 1)
     figure, (axes,) = frame.panels(study, [title], EDGES, provenance(sizes))
     frame.draw_models(axes, study, sizes, "edges")
     if rerun is not None:
