@@ -41,9 +41,9 @@ LESSONS = (
 def _fill_cluster(rng: np.random.Generator, adjacent: np.ndarray, low: int, high: int) -> None:
     """Close to uniform among graphs with degrees from low to high: toggle random edges of a ring lattice."""
     size = len(adjacent)
-    for a in range(size):
+    for node in range(size):
         for offset in range(1, (low + 1) // 2 + 1):
-            adjacent[a, (a + offset) % size] = adjacent[(a + offset) % size, a] = True
+            adjacent[node, (node + offset) % size] = adjacent[(node + offset) % size, node] = True
     degree = adjacent.sum(1)
     for _ in range(12 * size * size + draw(rng, 0, 1)):
         a, b = divmod(np.uint32(draw(rng, 0, size * size - 1)), np.uint32(size))  # signed division is slower
