@@ -78,7 +78,7 @@ def test_a_figures_page_gives_the_paper_then_the_finding_then_the_plot_then_the_
 
 
 OVERFLOW = """() => {
-    const right = document.documentElement.clientWidth + 1, article = document.querySelector("article");
+    const right = document.documentElement.clientWidth + 1, article = document.querySelector("article") ?? document.querySelector("main");
     const scrolls = (each) => each !== article && (/auto|scroll/.test(getComputedStyle(each).overflowX) || scrolls(each.parentElement));
     const cut = [...article.querySelectorAll("table, img, pre, p")].filter((each) => each.getBoundingClientRect().right > right && !scrolls(each));
     return cut.length + (document.documentElement.scrollWidth > right);
@@ -144,6 +144,7 @@ def test_nbval_runs_every_notebook(smoke_build, tmp_path):
     for notebook, parameters in distribute(NOTEBOOKS, {"profile": "smoke"}).items():
         papermill.execute_notebook(notebook, tmp_path / notebook.name, parameters, prepare_only=True)
     command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", *tmp_path.glob("*.ipynb")]
+    command += ["--numprocesses", "2", "--dist", "loadscope"]  # most of the time goes to starting kernels
     assert subprocess.run(command, env=os.environ | {"DNC_BUILD": str(smoke_build)}, cwd=tmp_path).returncode == 0
 
 
