@@ -78,3 +78,12 @@ def everything_else(bench: dict[str, Any]) -> str:
         "Sampling's largest share of an update": f"{share:.1%} ({worst})",
     }
     return markdown(pd.DataFrame(rows.items(), columns=["Measure", "Result"]))
+
+
+def solving(bench: dict[str, Any]) -> str:
+    def table(counts: dict[str, list[int]], heading: str) -> str:
+        rows = [(name, f"{asked:,}", f"{right / asked:.1%}") for name, (right, asked) in counts.items()]
+        return markdown(pd.DataFrame(rows, columns=[heading, "Questions", "Right"]))
+
+    total = {"All families": [sum(each) for each in zip(*bench["cuts"].values(), strict=True)]}
+    return f"{table(bench['paths'], 'Paths in')}\n\n{table(total | bench['cuts'], 'Cuts in')}"

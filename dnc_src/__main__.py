@@ -8,6 +8,7 @@ from typing import Any
 from . import Model, evaluate, load, read_graph
 from .config.registry import PROCESSORS, book_subjects, default_budget, grid
 from .config.settings import Settings
+from .equivariant import BEST, best_model
 from .errors import InputError
 from .paths import figures_folder
 from .runs import store
@@ -15,8 +16,6 @@ from .runs.behaviour import stamped
 from .runs.model import train_missing
 from .shell import parse_assignments, without_traceback
 lazy from .comparison import compare
-
-_BEST = {"shortest_path": ("equivariant", 1), "mincut": ("equivariant", 0)}  # the most accurate shipped seeds
 
 
 def _numbers(text: str) -> list[int]:
@@ -105,8 +104,8 @@ def _train(options: argparse.Namespace) -> None:
     print(*map(store.finished_folder, runs), sep="\n")
 
 
-def _load(options: argparse.Namespace) -> tuple[Model, dict[str, Any]]:
-    model = load(
+def _load(options: argparse.Namespace) -> Model:
+    return load(
         options.task,
         options.budget or None,
         options.seed or 0,
@@ -114,12 +113,15 @@ def _load(options: argparse.Namespace) -> tuple[Model, dict[str, Any]]:
         options.processor or "dnc",
         **parse_assignments(options.set),
     )
-    return model, {"cells": options.cells, "temperature": options.temperature, "budget": options.test_budget}
+
+
+def _running(options: argparse.Namespace) -> dict[str, Any]:
+    return {"cells": options.cells, "temperature": options.temperature, "budget": options.test_budget}
 
 
 def _evaluate(options: argparse.Namespace) -> None:
     """Print a model's accuracy as CSV."""
-    model, running = _load(options)
+    model, running = _load(options), _running(options)
     edges = options.edges and [size for sizes in options.edges for size in sizes]
     table = evaluate(
         model, edges, lengths=options.lengths, episodes=options.episodes, sampling=options.sampling, **running
@@ -130,16 +132,18 @@ def _evaluate(options: argparse.Namespace) -> None:
 def _solve(options: argparse.Namespace) -> None:
     """Print a model's answer for a graph file, and whether it is right."""
     named = options.processor or options.budget or options.set or options.profile != "published"
-    if not named and options.seed is None:
-        options.processor, options.seed = _BEST.get(options.task, (None, 0))
-    model, running = _load(options)
+    model = (
+        _load(options) if named or options.seed is not None or options.task not in BEST else best_model(options.task)
+    )
     graph = read_graph(options.file, options.header, options.columns)
     graph = graph.to_undirected() if options.undirected else graph
-    answer = model.solve(graph, options.source, options.target, **running)
+    answer = model.solve(graph, options.source, options.target, **_running(options))
     print(f"model: {model.settings.processor}, {model.settings}, profile {options.profile}", file=sys.stderr)
 
     def spelled(edges: list[Any]) -> str:
-        return ", ".join(" - ".join("(no node)" if node is None else node for node in edge) for edge in edges)
+        return (
+            ", ".join(" - ".join("(no node)" if node is None else node for node in edge) for edge in edges) or "no edge"
+        )
 
     print(f"answer: {spelled(answer.edges)}{'' if answer.ended else ' (with no terminator)'}")
     weighted = any(data.keys() - {"id", "label"} for *_, data in graph.edges(data=True))

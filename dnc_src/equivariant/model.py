@@ -128,6 +128,9 @@ class Equivariant(PerLabel):
         return super().start(batch, steps, cells, temperature)
 
     def advance(self, state: Plain | Fused, tokens: Tokens) -> Tensor:
+        return self.advance_taught(state, tokens, None)
+
+    def advance_taught(self, state: Plain | Fused, tokens: Tokens, first: np.ndarray | None) -> Tensor:
         self.check_tokens(tokens)
         logits = self._logits(state, tokens)
         if not len(logits) or not self.architecture.has("second look"):
@@ -136,9 +139,9 @@ class Equivariant(PerLabel):
         if tokens.values.shape[1] > 1:
             raise InputError("with a second look, answer steps must come one at a time")
         answering = tokens.answering[:, 0]
-        first = np.full((len(answering), 2), BLANK)
-        first[answering, 0] = logits[:, 0].argmax(1).cpu().numpy()
-        return torch.stack([logits[:, 0], self._logits(state, answer_step(first, answering))[:, 1]], 1)
+        shown = np.full((len(answering), 2), BLANK)
+        shown[answering, 0] = logits[:, 0].argmax(1).cpu().numpy() if first is None else first[answering]
+        return torch.stack([logits[:, 0], self._logits(state, answer_step(shown, answering))[:, 1]], 1)
 
     def rows_of(self, tokens: Tokens) -> np.ndarray:
         return disturbed(tokens, self.architecture) if torch.is_grad_enabled() else tokens.values

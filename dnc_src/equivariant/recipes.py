@@ -8,6 +8,7 @@ from dnc_src.config.settings import Settings
 from dnc_src.models.architecture import Architecture
 
 RANDOM = "randint(4,30)"
+_PILOTS = 3  # the first seeds, on which the recipes were chosen
 _SHAPE = Architecture(labels=32, cells=80, width=32, heads=2, units=16, forget_bias=2, write_bias=-6)
 
 
@@ -19,6 +20,17 @@ def for_paths(wanted: Request) -> Settings:
     start = for_paths(replace(wanted, budget=RANDOM))
     halting = replace(recipe, batch=32, check_every=1, force_after=1, final_updates=300, decay_share=0.3)
     return replace(wanted, changes={}).settings(start.architecture, halting, start=start)
+
+
+def for_any_path(wanted: Request) -> Settings:
+    """It goes on from the model with a random budget, and plans for as long as a deep search will. Then it halts."""
+    recipe = replace(TIED, sampling="sideways", unique=False, check_episodes=32, final_updates=300)
+    if wanted.budget == "learned":
+        start = for_any_path(replace(wanted, budget="randint(4,130)"))
+        halting = replace(recipe, final_updates=250, decay_share=0.3)
+        return replace(wanted, changes={}).settings(start.architecture, halting, start=start)
+    start = for_paths(replace(wanted, task="shortest_path", budget=RANDOM, seed=wanted.seed + _PILOTS))
+    return wanted.settings(replace(start.architecture, cells=96), replace(recipe, learning_rate=0.005), start=start)
 
 
 def for_cuts(wanted: Request) -> Settings:
@@ -34,3 +46,10 @@ def for_cuts(wanted: Request) -> Settings:
     warming = replace(recipe, learning_rate=0.01, check_every=25, force_after=150)
     start = wanted.warm_up("mincut_warm_up", "randint(10,20)").settings(shape, warming)
     return wanted.settings(shape, recipe, start=start)
+
+
+def for_any_cut(wanted: Request) -> Settings:
+    """It goes on from the model of the paper's lessons."""
+    start = for_cuts(replace(wanted, task="mincut", budget="25", changes={}))
+    recipe = replace(TIED, learning_rate=0.006, check_episodes=64, final_updates=2000)
+    return wanted.settings(replace(start.architecture, cells=96), recipe, start=start)

@@ -14,7 +14,7 @@ from dnc_src.tasks.budget import Budget
 from dnc_src.tasks.tokens import ANSWER, BLANK, DESCRIBE, END, NUMBERS, PLAN, QUERY, Tokens
 
 from .devices import to_device
-from .processor import Halting, Processor
+from .processor import Halting, NamesInTurn, Processor
 
 _PLANNING_AT_ONCE = 1024  # bounds the size of the token arrays
 _SPARE_STEPS = 30
@@ -130,7 +130,12 @@ def answer_losses(
     losses, owners = [], []
     for step in range(targets.shape[1]):
         running = step <= lengths
-        log_chances = model.advance(state, answer_step(previous, running)).log_softmax(-1)  # (running, 2, classes)
+        shown = answer_step(previous, running)
+        if ordered and isinstance(model, NamesInTurn):
+            logits = model.advance_taught(state, shown, targets[:, step, 0])
+        else:
+            logits = model.advance(state, shown)
+        log_chances = logits.log_softmax(-1)  # (running, 2, classes)
         losses.append(edge_loss(log_chances, to_device(targets[running, step:], log_chances), ordered))
         owners.append(np.flatnonzero(running))
 

@@ -76,3 +76,11 @@ class StepSupervised(Protocol):
 
     def execute(self, problems: Sequence[Problem], task: Task) -> tuple[list[list[Edge]], np.ndarray]:
         """The answers, and the steps that each took."""
+
+
+@runtime_checkable
+class NamesInTurn(Protocol):
+    """A processor that may choose an edge's second label once it has seen the first."""
+
+    def advance_taught(self, state: Any, tokens: Tokens, first: np.ndarray) -> Tensor:
+        """As `advance` for one answer step, but seeing each episode's right first label in place of its own."""

@@ -47,8 +47,8 @@ def check_query(task: Task, graph: nx.Graph, source: Hashable, target: Hashable)
             names = {str(name): name for name in graph}
             nearest = names[get_close_matches(str(node), names, n=1, cutoff=0)[0]]
             raise InputError(f"the graph has no node {node!r}; the nearest name is {nearest!r}")
-    if source == target:
-        raise InputError("the source is the target, so the path is empty; choose two nodes")
+    if source == target and task.trained_lengths[0] > 0:
+        raise InputError("the source is the target, and this model was never taught an empty path")
 
 
 def check_nodes(graph: nx.Graph, labels: int) -> None:

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 from dnc_src.errors import InputError
-from dnc_src.jit import sampler
+from dnc_src.jit import cached, sampler
 
 from .base import TRAINING_EDGES, Edge, Problem, Task, disguise, draw, neighbours_of
 
@@ -64,8 +64,8 @@ def _join(rng: np.random.Generator, adjacent: np.ndarray, first: int, middle: in
             count -= 1
 
 
-@numba.njit
-def _minimum_cut_weight(weights: np.ndarray) -> int:
+@cached
+def minimum_cut_weight(weights: np.ndarray) -> int:
     """Stoer and Wagner's algorithm. It uses up `weights`."""
     best = weights.sum()
     attachment = np.empty(len(weights), weights.dtype)
@@ -108,7 +108,7 @@ def _planted_graph(rng: np.random.Generator, lesson: Lesson, unique: bool) -> tu
     weights = adjacent * (cut + 1)
     weights[: ends[1], ends[1] :] += adjacent[: ends[1], ends[1] :] * unique
     weights = np.maximum(weights, weights.T)
-    return adjacent, ends[1] * (_minimum_cut_weight(weights) == cut * (cut + 1 + unique))
+    return adjacent, ends[1] * (minimum_cut_weight(weights) == cut * (cut + 1 + unique))
 
 
 @sampler

@@ -156,7 +156,14 @@ def test_with_no_model_named_the_shell_uses_the_best_and_says_which(tmp_path, ca
     main(["solve", str(tmp_path / "graph.csv"), "--source", "A", "--target", "F"])
     answer, notes = capsys.readouterr()
     assert answer == "answer: A - B, B - E, E - F\nright\n"
-    assert "equivariant, shortest_path, p=learned" in notes
+    assert "equivariant, any_path, p=learned" in notes
+
+
+@pytest.mark.parametrize(("target", "path"), [("A", "no edge"), ("B", "A - B")])
+def test_the_shell_goes_to_the_source_itself_and_to_a_neighbour(tmp_path, capsys, target, path):
+    (tmp_path / "graph.csv").write_text("A,B\nB,C\nC,A\nC,D\n")
+    main(["solve", str(tmp_path / "graph.csv"), "--source", "A", "--target", target])
+    assert capsys.readouterr().out == f"answer: {path}\nright\n"
 
 
 @pytest.mark.parametrize(

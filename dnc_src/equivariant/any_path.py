@@ -1,0 +1,48 @@
+"""Shortest Path as people ask it: on trees, grids and hubs, and between neighbours or a node and itself."""
+
+import networkx as nx
+import numpy as np
+
+from dnc_src.solving.user_graphs import pose
+from dnc_src.tasks import Problem
+from dnc_src.tasks.shortest_path import LESSONS, Lesson, ShortestPath
+
+_NODES, _LONGEST = 32, 5
+
+
+def grown_graph(nodes: int, rng: np.random.Generator, hubs: bool) -> nx.Graph:
+    """Each node joins up to three earlier ones: recent ones or, for hubs, mostly the first few."""
+    new = np.arange(1, nodes).repeat(rng.integers(1, 4))
+    chance, reach = rng.random(len(new)), np.minimum(new, rng.integers(1, 6))
+    earlier = (new * chance**4).astype(int) if hubs else new - 1 - (chance * reach).astype(int)
+    return nx.Graph(zip(new.tolist(), earlier.tolist(), strict=True))
+
+
+def _shaped_graph(rng: np.random.Generator) -> nx.Graph:
+    kind, width = rng.choice(["grid", "hubs", "row"], p=[0.2, 0.4, 0.4]), rng.integers(1, 6)
+    if kind == "grid":
+        return nx.convert_node_labels_to_integers(nx.grid_2d_graph(_NODES // width, width))
+    return grown_graph(_NODES, rng, hubs=kind == "hubs")
+
+
+class AnyPath(ShortestPath):
+    """One lesson. A third of its graphs have these shapes, and the rest are of the paper's last lesson."""
+
+    name, title = "any_path", "Any Path"
+    lessons = (LESSONS[-1]._replace(nodes=(20, _NODES), path_length=(0, _LONGEST)),)
+    trained_lengths = lessons[0].path_length
+
+    def sample(
+        self, lesson: Lesson, count: int, labels: int, rng: np.random.Generator, sampling: str, unique: bool = False
+    ) -> list[Problem]:
+        if lesson not in self.lessons:
+            return super().sample(lesson, count, labels, rng, sampling, unique)
+        shaped = [self._shaped_problem(labels, rng) for _ in range(count // 3)]
+        return shaped + super().sample(LESSONS[-1], count - len(shaped), labels, rng, sampling, unique)
+
+    def _shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
+        graph = _shaped_graph(rng)
+        distances = nx.single_source_shortest_path_length(graph, source := int(rng.integers(len(graph))), _LONGEST)
+        length = rng.choice([1, *set(distances.values())])  # neighbours twice, or halting too soon on them would pay
+        target = rng.choice(sorted(node for node, distance in distances.items() if distance == length))
+        return pose(self, graph, (source, target), labels, rng)[0]
