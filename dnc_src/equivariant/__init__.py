@@ -15,7 +15,7 @@ register_processor("equivariant", Equivariant)
 register_recipe("equivariant", for_paths)
 register_recipe("equivariant", for_paths, "shortest_path", {"10": 3, "n": 3, RANDOM: 3, "learned": 3}, "learned")
 register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1}, "25")
-register_recipe("equivariant", for_any_path, "any_path", {"learned": 12}, "learned")
+register_recipe("equivariant", for_any_path, "any_path", {"180": 12}, "180")
 register_recipe("equivariant", for_any_cut, "any_cut", {"25": 1}, "25")
 
 BEST = {"shortest_path": ("any_path", 0), "mincut": ("any_cut", 0)}  # the task and seed, chosen on other graphs

@@ -8,7 +8,8 @@ from dnc_src.config.settings import Settings
 from dnc_src.models.architecture import Architecture
 
 RANDOM = "randint(4,30)"
-_PILOTS = 3  # the first seeds, on which the recipes were chosen
+_WIDE = "ceil(V*randint(7,14)**2/64)"  # often tight, so that a search must keep its pace, and up to three times V
+_PILOTS = 5  # the first seeds, on which the recipes were chosen
 _SHAPE = Architecture(labels=32, cells=80, width=32, heads=2, units=16, forget_bias=2, write_bias=-6)
 
 
@@ -23,14 +24,25 @@ def for_paths(wanted: Request) -> Settings:
 
 
 def for_any_path(wanted: Request) -> Settings:
-    """It goes on from the model with a random budget, and plans for as long as a deep search will. Then it halts."""
-    recipe = replace(TIED, sampling="sideways", unique=False, check_episodes=32, final_updates=300)
-    if wanted.budget == "learned":
-        start = for_any_path(replace(wanted, budget="randint(4,130)"))
-        halting = replace(recipe, final_updates=250, decay_share=0.3)
-        return replace(wanted, changes={}).settings(start.architecture, halting, start=start)
-    start = for_paths(replace(wanted, task="shortest_path", budget=RANDOM, seed=wanted.seed + _PILOTS))
-    return wanted.settings(replace(start.architecture, cells=96), replace(recipe, learning_rate=0.005), start=start)
+    """It goes on from the model with a random budget. Long paths take the place of stalls."""
+    recipe = replace(
+        TIED,
+        learning_rate=0.005,
+        sampling="sideways",
+        unique=False,
+        check_episodes=16,
+        final_updates=500,
+        batch=16,
+        step_clip=5,
+    )
+    if wanted.budget == _WIDE:
+        start = for_paths(replace(wanted, task="shortest_path", budget=RANDOM, seed=wanted.seed + _PILOTS, changes={}))
+        return wanted.settings(
+            replace(_SHAPE, labels=64, width=64, cells=120, variant="no stalls"), recipe, start=start
+        )
+    start = for_any_path(replace(wanted, budget=_WIDE))
+    adapting = replace(recipe, learning_rate=0.001, final_updates=60)
+    return replace(wanted, changes={}).settings(start.architecture, adapting, start=start)
 
 
 def for_cuts(wanted: Request) -> Settings:

@@ -16,7 +16,7 @@ from dnc_src.tasks import get_task
 
 def drawn(name, seed, count=6):
     task = get_task(name)
-    return task, task.sample(task.lessons[0], count, 32, np.random.default_rng(seed), "uniform")
+    return task, task.sample(task.lessons[0], count, 64, np.random.default_rng(seed), "uniform")
 
 
 @given(st.integers(0, 10_000))
@@ -27,8 +27,8 @@ def test_paths_are_shortest(seed):
         assert task.is_correct(each, each.answer.tolist())
 
 
-def test_paths_have_every_length_from_zero():
-    assert {len(each.answer) for each in drawn("any_path", 0, 300)[1]} == set(range(6))
+def test_paths_start_from_length_zero_and_get_long():
+    assert {len(each.answer) for each in drawn("any_path", 0, 600)[1]} >= {*range(20)}
 
 
 @given(st.integers(0, 10_000))
@@ -41,12 +41,12 @@ def test_cuts_are_least(seed):
 
 @torch.no_grad()
 def test_a_taught_first_label_changes_only_the_second():
-    model, (_, problems) = away_from_the_start(Equivariant, 32, "second look"), drawn("any_cut", 0, 1)
+    model, (_, problems) = away_from_the_start(Equivariant, 64, "second look"), drawn("any_cut", 0, 1)
     model.advance(state := model.start(1), prompts(problems, np.array([2])))
     step = answer_step(np.zeros((1, 2), int), np.array([True]))
     own = model.advance(model.fork(state), step)
     chosen = own[:, 0].argmax(1).numpy()
-    same, other = (model.advance_taught(model.fork(state), step, first) for first in (chosen, chosen % 32 + 1))
+    same, other = (model.advance_taught(model.fork(state), step, first) for first in (chosen, chosen % 64 + 1))
     assert torch.equal(own, same) and torch.equal(own[:, 0], other[:, 0])
     assert not torch.allclose(own[:, 1], other[:, 1])
 
