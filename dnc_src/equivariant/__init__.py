@@ -18,7 +18,7 @@ register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1}, 
 register_recipe("equivariant", for_any_path, "any_path", {"180": 12}, "180")
 register_recipe("equivariant", for_any_cut, "any_cut", {"25": 1}, "25")
 
-BEST = {"shortest_path": ("any_path", 0), "mincut": ("any_cut", 0)}  # the task and seed, chosen on other graphs
+BEST = {"shortest_path": ("any_path", 3), "mincut": ("any_cut", 0)}  # the task and seed, chosen on other graphs
 
 
 def best_model(task: str) -> Model:

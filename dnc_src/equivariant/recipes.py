@@ -25,21 +25,12 @@ def for_paths(wanted: Request) -> Settings:
 
 def for_any_path(wanted: Request) -> Settings:
     """It goes on from the model with a random budget. Long paths take the place of stalls."""
-    recipe = replace(
-        TIED,
-        learning_rate=0.005,
-        sampling="sideways",
-        unique=False,
-        check_episodes=16,
-        final_updates=500,
-        batch=16,
-        step_clip=5,
-    )
+    recipe = replace(TIED, learning_rate=0.005, batch=16, step_clip=5, sampling="sideways", unique=False)
+    recipe = replace(recipe, check_episodes=16, final_updates=500)
     if wanted.budget == _WIDE:
         start = for_paths(replace(wanted, task="shortest_path", budget=RANDOM, seed=wanted.seed + _PILOTS, changes={}))
-        return wanted.settings(
-            replace(_SHAPE, labels=64, width=64, cells=120, variant="no stalls"), recipe, start=start
-        )
+        shape = replace(_SHAPE, labels=64, width=64, cells=120, variant="no stalls")
+        return wanted.settings(shape, recipe, start=start)
     start = for_any_path(replace(wanted, budget=_WIDE))
     adapting = replace(recipe, learning_rate=0.001, final_updates=60)
     return replace(wanted, changes={}).settings(start.architecture, adapting, start=start)
