@@ -1,16 +1,20 @@
-"""python -m publishing.book: run the notebooks in order, then build the site into build/site."""
+"""python -m publishing.book: run the notebooks, then build the site into build/site."""
 
 import argparse
+import itertools
 import re
 import shutil
 import subprocess
 import sys
 import time
-from contextlib import nullcontext
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import nbformat
+from jupyter_client import KernelManager
 
 from dnc_src import InputError, get_profile
 from dnc_src.paths import CHECKOUT, write_atomically
@@ -20,6 +24,8 @@ from dnc_src.tasks.budget import parse_budgets
 from . import site
 from .afresh import measuring_afresh, seconds_left
 from .notebooks import NOTEBOOKS, distribute, execute, shared_kernel
+
+_TRAINS_ALL = CHECKOUT / "notebooks" / "35_costs.ipynb"  # it goes first where two could want the same missing run
 
 
 def commit() -> str:
@@ -35,19 +41,33 @@ def chosen_notebooks(only: str) -> list[Path]:
     return chosen
 
 
-def run_notebooks(shares: dict[Path, dict[str, Any]], parameters: dict[str, Any], estimate: bool) -> None:
+def run_notebooks(shares: dict[Path, dict[str, Any]], parameters: dict[str, Any], estimate: bool, kernels: int) -> None:
     """Each replaces its earlier result only once it has run to the end."""
-    built, running = {"commit": commit(), "parameters": parameters}, site.executed_folder() / "running.ipynb"
-    running.parent.mkdir(parents=True, exist_ok=True)
-    with shared_kernel(DNC_FIGURES=str(site.plots_folder())) as kernel:
-        for number, (notebook, share) in enumerate(shares.items(), 1):
-            left = seconds_left() if estimate else None
-            note = f", with about {left / 60:.0f} min of measuring left" if left else ""
-            print(f"[{number}/{len(shares)}] {notebook.name}{note}", file=sys.stderr)
-            execute(kernel, notebook, running, share)
-            result = nbformat.read(running, as_version=4)
-            result.metadata.built = built
-            write_atomically(site.executed_folder() / notebook.name, nbformat.writes(result).encode())
+    built, numbers = {"commit": commit(), "parameters": parameters}, itertools.count(1)
+    idle: SimpleQueue[KernelManager] = SimpleQueue()
+    site.executed_folder().mkdir(parents=True, exist_ok=True)
+
+    def run(notebook: Path) -> None:
+        kernel, running = idle.get(), site.executed_folder() / f"running_{notebook.name}"
+        left = seconds_left() if estimate else None
+        note = f", with about {left / 60:.0f} min of measuring left" if left else ""
+        print(f"[{next(numbers)}/{len(shares)}] {notebook.name}{note}", file=sys.stderr)
+        try:
+            execute(kernel, notebook, running, shares[notebook])
+        finally:
+            idle.put(kernel)
+        result = nbformat.read(running, as_version=4)
+        result.metadata.built = built
+        write_atomically(site.executed_folder() / notebook.name, nbformat.writes(result).encode())
+        running.unlink()
+
+    with ThreadPoolExecutor(kernels) as pool, ExitStack() as started:  # an interrupt ends the kernels first
+        for _ in range(kernels):
+            idle.put(started.enter_context(shared_kernel(DNC_FIGURES=str(site.plots_folder()))))
+        alone = [each for each in shares if kernels == 1 or each == _TRAINS_ALL]
+        for notebook in alone:
+            run(notebook)
+        list(pool.map(run, [each for each in shares if each not in alone]))
 
 
 def parameters_of(options: argparse.Namespace) -> dict[str, Any]:
@@ -77,7 +97,9 @@ def main(arguments: list[str] | None = None) -> None:
         if whole := len(shares) == len(NOTEBOOKS):
             shutil.rmtree(site.workspace(), ignore_errors=True)
         with measuring_afresh(repr(parameters)) if options.afresh else nullcontext():
-            run_notebooks(shares, parameters, options.afresh and whole and parameters == {"profile": "published"})
+            usual = whole and parameters == {"profile": "published"}
+            # With nothing to measure, a notebook keeps only one core busy.
+            run_notebooks(shares, parameters, usual and options.afresh, 2 if usual and not options.afresh else 1)
         site.assemble()
         index = site.render()
     print(f"Built in {time.monotonic() - start:.0f} s. Open {index.as_uri()}")

@@ -79,7 +79,7 @@ def assemble() -> None:
     for name, notebook in notebooks.items():
         _write(f"{name}.ipynb", nbformat.writes(pages.as_page(notebook, f"{name}.ipynb", plots_folder())))
 
-    for path in [*(CHECKOUT / "book").glob("*.*"), CHECKOUT / "CHANGELOG.md", CHECKOUT / "_toc.yml"]:
+    for path in [*(CHECKOUT / "book").glob("[!.]*.*"), CHECKOUT / "CHANGELOG.md", CHECKOUT / "_toc.yml"]:
         _write(path.name, text := pages.with_site_links(path.read_text(encoding="utf-8")))
         if path.suffix == ".bib":
             _write(f"_offered/{path.name}", text)

@@ -1,5 +1,6 @@
 """The claims of all executed notebooks, corrected together: the ledger, and the answer to the book's title."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 
@@ -12,7 +13,7 @@ from dnc_src.findings.claims import DECIDED, holm
 # The primary claims that set p=n against p=10 on Shortest Path, and where each does.
 _LEADS = {
     "1a-lead": "on graphs of up to twice the training size",
-    "1a-near": "on graphs of up to 110 edges",
+    "1a-near": "on graphs a little larger than in training",
     "6a-lead": "on graphs of up to twice the training size with more memory",
 }
 _ANSWERS = {
@@ -55,6 +56,12 @@ def answer(claims: list[Claim]) -> str:
         return sentence
     found = "; ".join(f"{each.measured} {_LEADS[each.id]}" for each in leads)
     seeds = min(each.estimate.seeds for each in leads if each.estimate)
+    if not any(each.verdict in DECIDED for each in leads):
+        most = max(each.interval[1] for each in leads)
+        sentence = (
+            "**Our models do not show that p=n generalises better than p=10.** They do not show the opposite either, "
+            f"but if p=n leads, it is by at most {math.ceil(100 * most)} percentage points."
+        )
     return (
         f"{sentence} The accuracy of p=n, less that of p=10, is {found}. "
         f"The brackets are confidence intervals over {seeds} trained models of each kind, at 95% or stricter."
