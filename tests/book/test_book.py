@@ -16,7 +16,7 @@ from dnc_src import InputError
 from dnc_src.findings.claims import PRIMARY_CLAIMS
 from dnc_src.paths import CHECKOUT
 from dnc_src.runs import store
-from publishing import book, retrain
+from publishing import book, retrain, site
 from publishing.notebooks import NOTEBOOKS, distribute, execute, shared_kernel
 
 USERS_FILES = "figures/my_budget.png", "figures/figure_1a.png", "site/notes.txt", "pages/notes.txt", "claims/notes.txt"
@@ -171,6 +171,17 @@ def test_notebooks_that_share_a_kernel_share_no_names(tmp_path):
         for _ in range(2):
             execute(kernel, tmp_path / "in.ipynb", tmp_path / "out.ipynb", {})
     assert nbformat.read(tmp_path / "out.ipynb", 4).cells[0].outputs == []
+
+
+def test_two_kernels_run_every_notebook_once(build, tmp_path):
+    notebooks = [tmp_path / f"{name}.ipynb" for name in "abc"]
+    for path in notebooks:
+        cells = [nbformat.v4.new_code_cell(f"import os; print({path.stem!r}, os.getpid())")]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=nbformat.read(NOTEBOOKS[0], 4).metadata), path)
+    book.run_notebooks({path: {} for path in notebooks}, {}, estimate=False, kernels=2)
+    results = [nbformat.read(path, 4) for path in sorted(site.executed_folder().iterdir())]
+    names, processes = zip(*(each.cells[0].outputs[0].text.split() for each in results), strict=True)
+    assert names == tuple("abc") and len(set(processes)) == 2
 
 
 @pytest.mark.parametrize(("option", "cause"), [("--parameters", "a parameter 'fig'"), ("--only", "contains 'fig=3'")])

@@ -109,7 +109,7 @@ def test_shipping_copies_what_was_measured_and_drops_the_rest(tmp_path, build, m
 
 @pytest.mark.parametrize(
     ("leads", "words"),
-    [((0.2, 0.01), "holds"), ((0.01, -0.2), "fails"), ((0.2, -0.2), "depends"), ((0.01, 0.01), "cannot tell")],
+    [((0.2, 0.01), "holds"), ((0.01, -0.2), "fails"), ((0.2, -0.2), "depends"), ((0.01, 0.01), "do not show")],
 )
 def test_the_answer_follows_the_verdicts(leads, words):
     estimates = (Estimate(lead, 0.02, 40, 48, -1, 1) for lead in leads)
