@@ -1,6 +1,5 @@
 """The claims of all executed notebooks, corrected together: the ledger, and the answer to the book's title."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping
 
@@ -12,9 +11,9 @@ from dnc_src.findings.claims import DECIDED, holm
 
 # The primary claims that set p=n against p=10 on Shortest Path, and where each does.
 _LEADS = {
-    "1a-lead": "on graphs of up to twice the training size",
-    "1a-near": "on graphs a little larger than in training",
-    "6a-lead": "on graphs of up to twice the training size with more memory",
+    "1a-lead": "on graphs of up to 150 edges, twice the training size",
+    "1a-near": "on graphs of up to 110 edges, after training on up to 75",
+    "6a-lead": "on up to 150 edges, with extra memory at test",
 }
 _ANSWERS = {
     ("reproduced",): "In our models the claim holds: **p=n generalises better than p=10.**",
@@ -59,10 +58,10 @@ def answer(claims: list[Claim]) -> str:
     if not any(each.verdict in DECIDED for each in leads):
         most = max(each.interval[1] for each in leads)
         sentence = (
-            "**Our models do not show that p=n generalises better than p=10.** They do not show the opposite either, "
-            f"but if p=n leads, it is by at most {math.ceil(100 * most)} percentage points."
+            "**Our models do not show that p=n generalises better than p=10.** Nor do they show the opposite: "
+            f"they leave room for a lead of up to {100 * most:.0f} percentage points."
         )
     return (
-        f"{sentence} The accuracy of p=n, less that of p=10, is {found}. "
-        f"The brackets are confidence intervals over {seeds} trained models of each kind, at 95% or stricter."
+        f"{sentence} The accuracy of p=n minus that of p=10 is {found}. "
+        f"The brackets are 95% intervals over {seeds} trained models of each kind, widened since we test many claims."
     )

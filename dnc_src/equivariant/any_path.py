@@ -13,8 +13,8 @@ _NODES, _MOST_EDGES = 64, 110
 def grown_graph(nodes: int, rng: np.random.Generator, hubs: bool, reach: int = 0) -> nx.Graph:
     """Each node joins up to three earlier ones: of the last `reach` or, for hubs, mostly of the first few."""
     new = np.arange(1, nodes).repeat(rng.integers(1, 4))
-    chance, reach = rng.random(len(new)), np.minimum(new, reach or rng.integers(1, 6))
-    earlier = (new * chance**4).astype(int) if hubs else new - 1 - (chance * reach).astype(int)
+    chance, back = rng.random(len(new)), np.minimum(new, reach or rng.integers(1, 6))
+    earlier = (new * chance**4).astype(int) if hubs else new - 1 - (chance * back).astype(int)
     return nx.Graph(zip(new.tolist(), earlier.tolist(), strict=True))
 
 
@@ -23,7 +23,7 @@ def _shaped_graph(rng: np.random.Generator) -> nx.Graph:
     if kind == "grid":
         return nx.convert_node_labels_to_integers(nx.grid_2d_graph(_NODES // width, width))
     while True:
-        graph = grown_graph(_NODES, rng, kind == "hubs", reach=rng.choice([1, 2, 2, 2, 3, 4]))
+        graph = grown_graph(_NODES, rng, kind == "hubs", reach=int(rng.choice([1, 2, 2, 2, 3, 4])))
         if graph.size() <= _MOST_EDGES:
             return graph
 
