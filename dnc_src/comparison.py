@@ -22,7 +22,9 @@ from .runs import store
 from .runs.behaviour import stamped
 from .runs.model import Model
 from .study import Study
+from .tasks import TRAINING_EDGES
 
+_NEAR = 110  # edges
 _VERDICTS = {"reproduced": "ahead", "not reproduced": "behind"}
 _COLUMNS = [
     "budget",
@@ -47,6 +49,7 @@ class Lead(NamedTuple):
     high: float
     seeds: int  # the fewer of the two
     verdict: str
+    most_edges: int  # of the sizes that the lead is over
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,11 +72,17 @@ class Comparison:
 
 
 def _lead(study: Study, sizes: pd.DataFrame, budget: str, against: str) -> tuple[Lead, str]:
-    claim = Claim("", "", "", "", estimate := Findings(study).lead(sizes, budget, against), above=0)
+    def claim_on(table: pd.DataFrame) -> Claim:
+        return Claim("", "", "", "", Findings(study).lead(table, budget, against), above=0)
+
+    # As in the book's plan: models that fall to the baselines further out may still be compared nearer in.
+    if claim_on(sizes).obstacle and not claim_on(near := sizes[sizes.edges <= _NEAR]).obstacle:
+        sizes = near
+    estimate, most = (claim := claim_on(sizes)).estimate, min(int(sizes.edges.max()), 2 * TRAINING_EDGES)
     low, high = claim.interval
     lead, seeds = (estimate.value, estimate.seeds) if estimate else (math.nan, 0)
-    row = Lead(budget, against, lead, low, high, seeds, _VERDICTS.get(claim.verdict, claim.verdict))
-    pair, found = f"p={budget} against p={against}", f"{claim.measured}, over {seeds} seeds"
+    row = Lead(budget, against, lead, low, high, seeds, _VERDICTS.get(claim.verdict, claim.verdict), most)
+    pair, found = f"p={budget} against p={against}", f"{claim.measured}, on up to {most} edges and over {seeds} seeds"
     if claim.obstacle:
         more = f" Add {FEWEST_SEEDS - seeds} more." if 0 < seeds < FEWEST_SEEDS else ""
         return row, f"No verdict on {pair}: {claim.obstacle}.{more}" + f" The lead is {claim.measured}." * bool(

@@ -22,6 +22,13 @@ def test_shipped_budgets_get_a_verdict_and_a_table_that_survives_csv(build):
     assert not (build / "runs").exists()
 
 
+def test_models_that_fail_further_out_are_compared_nearer_in():
+    result = dnc.compare("shortest_path", "10, n", range(8), edges=[90, 130, 150])
+    (lead,) = result.leads.itertuples()
+    assert lead.verdict != "not testable here" and lead.most_edges == 90
+    assert "on up to 90 edges" in str(result)
+
+
 def test_the_shell_trains_what_is_missing_and_says_why_there_is_no_verdict(build, capsys):
     main(["compare", "shortest_path", "--budget", "1, 2", "--seed", "0, 1", "--profile", "smoke"])
     sentences, notes = capsys.readouterr()
