@@ -132,18 +132,16 @@ def _evaluate(options: argparse.Namespace) -> None:
 def _solve(options: argparse.Namespace) -> None:
     """Print a model's answer for a graph file, and whether it is right."""
     named = options.processor or options.budget or options.set or options.profile != "published"
-    model = (
-        _load(options) if named or options.seed is not None or options.task not in BEST else best_model(options.task)
-    )
+    best = not named and options.seed is None and options.task in BEST
+    model = best_model(options.task) if best else _load(options)
     graph = read_graph(options.file, options.header, options.columns)
     graph = graph.to_undirected() if options.undirected else graph
     answer = model.solve(graph, options.source, options.target, **_running(options))
     print(f"model: {model.settings.processor}, {model.settings}, profile {options.profile}", file=sys.stderr)
 
     def spelled(edges: list[Any]) -> str:
-        return (
-            ", ".join(" - ".join("(no node)" if node is None else node for node in edge) for edge in edges) or "no edge"
-        )
+        each = (" - ".join("(no node)" if node is None else node for node in edge) for edge in edges)
+        return ", ".join(each) or "no edge"
 
     print(f"answer: {spelled(answer.edges)}{'' if answer.ended else ' (with no terminator)'}")
     weighted = any(data.keys() - {"id", "label"} for *_, data in graph.edges(data=True))

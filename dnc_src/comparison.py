@@ -72,13 +72,11 @@ class Comparison:
 
 
 def _lead(study: Study, sizes: pd.DataFrame, budget: str, against: str) -> tuple[Lead, str]:
-    def claim_on(table: pd.DataFrame) -> Claim:
-        return Claim("", "", "", "", Findings(study).lead(table, budget, against), above=0)
-
     # As in the book's plan: models that fall to the baselines further out may still be compared nearer in.
-    if claim_on(sizes).obstacle and not claim_on(near := sizes[sizes.edges <= _NEAR]).obstacle:
-        sizes = near
-    estimate, most = (claim := claim_on(sizes)).estimate, min(int(sizes.edges.max()), 2 * TRAINING_EDGES)
+    ranges = sizes, sizes[sizes.edges <= _NEAR]
+    tried = [(Claim("", "", "", "", Findings(study).lead(each, budget, against), above=0), each) for each in ranges]
+    claim, sizes = min(tried, key=lambda pair: bool(pair[0].obstacle))
+    estimate, most = claim.estimate, min(int(sizes.edges.max()), 2 * TRAINING_EDGES)
     low, high = claim.interval
     lead, seeds = (estimate.value, estimate.seeds) if estimate else (math.nan, 0)
     row = Lead(budget, against, lead, low, high, seeds, _VERDICTS.get(claim.verdict, claim.verdict), most)

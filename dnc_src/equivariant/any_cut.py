@@ -6,7 +6,7 @@ import numpy as np
 from dnc_src.tasks import Problem
 from dnc_src.tasks.mincut import LESSONS, Lesson, MinCut, minimum_cut_weight
 
-from .any_path import grown_graph
+from .shapes import WithShapes, grown_graph
 
 _NODES, _MOST_EDGES, _LARGEST_CUT = 32, 90, 8
 _HUB_SHARE = 0.2  # of clusters, in which one node joins all
@@ -24,38 +24,28 @@ def _cluster(nodes: int, rng: np.random.Generator) -> np.ndarray:
     return (adjacent | adjacent.T) & ~np.eye(nodes, dtype=bool)
 
 
-def _shaped_problem(labels: int, rng: np.random.Generator) -> Problem:
-    """One to five clusters, thinly joined. The answer cuts off one of them or one node, whichever is least."""
-    while True:
-        sizes = rng.integers(3, _NODES // (clusters := rng.choice([1, 1, 1, 2, 2, 3, 4, 5])) + 1, clusters)
-        owner, adjacent = np.arange(clusters).repeat(sizes), np.zeros((sum(sizes),) * 2, bool)
-        for cluster, size in enumerate(sizes):
-            adjacent[np.ix_(owner == cluster, owner == cluster)] = _cluster(size, rng)
-            for _ in range(rng.choice([1, 1, 2, 3]) * (cluster > 0)):
-                a, b = (rng.choice(np.flatnonzero(ends)) for ends in (owner == cluster, owner < cluster))
-                adjacent[a, b] = adjacent[b, a] = True
-        sides = np.vstack([np.eye(len(owner), dtype=bool), owner == np.arange(clusters)[:, None]])
-        least = minimum_cut_weight(adjacent.astype(np.int64))
-        best = sides[((sides.astype(int) @ adjacent) * ~sides).sum(1) == least]
-        if len(best) and least <= _LARGEST_CUT and adjacent.sum() <= 2 * _MOST_EDGES:
-            side, names = rng.choice(best), 1 + rng.permutation(labels)
-            edges = rng.permuted(rng.permutation(np.argwhere(np.triu(adjacent))), axis=1)
-            cut = rng.permutation(np.argwhere(adjacent & side[:, None] & ~side))
-            return Problem(names[edges], np.zeros(2, np.int64), names[cut], len(owner))
-
-
-class AnyCut(MinCut):
-    """One lesson. A quarter of its graphs are of the paper's last."""
-
+class AnyCut(WithShapes, MinCut):
     name, title = "any_cut", "Any Cut"
     ordered = True  # from the side that is cut off: among cuts that tie, the second label must follow from the first
     lessons = (Lesson((3, _NODES), (1, _LARGEST_CUT), _NODES - 1, (2, _MOST_EDGES)),)
     trained_lengths = lessons[0].cut_size
+    papers_lesson, papers_share = LESSONS[-1], 0.25
 
-    def sample(
-        self, lesson: Lesson, count: int, labels: int, rng: np.random.Generator, sampling: str, unique: bool = False
-    ) -> list[Problem]:
-        if lesson not in self.lessons:
-            return super().sample(lesson, count, labels, rng, sampling, unique)
-        shaped = [_shaped_problem(labels, rng) for _ in range(count - count // 4)]
-        return shaped + super().sample(LESSONS[-1], count // 4, labels, rng, sampling, unique)
+    def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
+        """One to five clusters, thinly joined. The answer cuts off one of them or one node, whichever is least."""
+        while True:
+            sizes = rng.integers(3, _NODES // (clusters := rng.choice([1, 1, 1, 2, 2, 3, 4, 5])) + 1, clusters)
+            owner, adjacent = np.arange(clusters).repeat(sizes), np.zeros((sum(sizes),) * 2, bool)
+            for cluster, size in enumerate(sizes):
+                adjacent[np.ix_(owner == cluster, owner == cluster)] = _cluster(size, rng)
+                for _ in range(rng.choice([1, 1, 2, 3]) * (cluster > 0)):
+                    a, b = (rng.choice(np.flatnonzero(ends)) for ends in (owner == cluster, owner < cluster))
+                    adjacent[a, b] = adjacent[b, a] = True
+            sides = np.vstack([np.eye(len(owner), dtype=bool), owner == np.arange(clusters)[:, None]])
+            least = minimum_cut_weight(adjacent.astype(np.int64))
+            best = sides[((sides.astype(int) @ adjacent) * ~sides).sum(1) == least]
+            if len(best) and least <= _LARGEST_CUT and adjacent.sum() <= 2 * _MOST_EDGES:
+                side, names = rng.choice(best), 1 + rng.permutation(labels)
+                edges = rng.permuted(rng.permutation(np.argwhere(np.triu(adjacent))), axis=1)
+                cut = rng.permutation(np.argwhere(adjacent & side[:, None] & ~side))
+                return Problem(names[edges], np.zeros(2, np.int64), names[cut], len(owner))

@@ -5,17 +5,11 @@ import numpy as np
 
 from dnc_src.solving.user_graphs import pose
 from dnc_src.tasks import Problem
-from dnc_src.tasks.shortest_path import LESSONS, Lesson, ShortestPath
+from dnc_src.tasks.shortest_path import LESSONS, ShortestPath
+
+from .shapes import WithShapes, grown_graph
 
 _NODES, _MOST_EDGES = 64, 110
-
-
-def grown_graph(nodes: int, rng: np.random.Generator, hubs: bool, reach: int = 0) -> nx.Graph:
-    """Each node joins up to three earlier ones: of the last `reach` or, for hubs, mostly of the first few."""
-    new = np.arange(1, nodes).repeat(rng.integers(1, 4))
-    chance, back = rng.random(len(new)), np.minimum(new, reach or rng.integers(1, 6))
-    earlier = (new * chance**4).astype(int) if hubs else new - 1 - (chance * back).astype(int)
-    return nx.Graph(zip(new.tolist(), earlier.tolist(), strict=True))
 
 
 def _shaped_graph(rng: np.random.Generator) -> nx.Graph:
@@ -28,22 +22,13 @@ def _shaped_graph(rng: np.random.Generator) -> nx.Graph:
             return graph
 
 
-class AnyPath(ShortestPath):
-    """One lesson. Half of its graphs have these shapes, and the rest are of the paper's last lesson."""
-
+class AnyPath(WithShapes, ShortestPath):
     name, title = "any_path", "Any Path"
     lessons = (LESSONS[-1]._replace(nodes=(20, _NODES), path_length=(0, _NODES - 1)),)
     trained_lengths = lessons[0].path_length
+    papers_lesson, papers_share = LESSONS[-1], 0.5
 
-    def sample(
-        self, lesson: Lesson, count: int, labels: int, rng: np.random.Generator, sampling: str, unique: bool = False
-    ) -> list[Problem]:
-        if lesson not in self.lessons:
-            return super().sample(lesson, count, labels, rng, sampling, unique)
-        shaped = [self._shaped_problem(labels, rng) for _ in range(count // 2)]
-        return shaped + super().sample(LESSONS[-1], count - len(shaped), labels, rng, sampling, unique)
-
-    def _shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
+    def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
         graph = _shaped_graph(rng)
         distances = nx.shortest_path_length(graph, end := int(len(graph) * rng.random() ** 2))  # often near a row's end
         length = rng.integers(max(distances.values()) + 1)

@@ -127,14 +127,12 @@ def answer_losses(
     """Each problem's loss, from a state that has finished planning."""
     lengths, targets = np.array([len(problem.answer) for problem in problems]), answer_targets(problems, ordered, rng)
     previous = np.full((len(problems), 2), BLANK)
+    taught = model.advance_taught if ordered and isinstance(model, NamesInTurn) else None
     losses, owners = [], []
     for step in range(targets.shape[1]):
         running = step <= lengths
         shown = answer_step(previous, running)
-        if ordered and isinstance(model, NamesInTurn):
-            logits = model.advance_taught(state, shown, targets[:, step, 0])
-        else:
-            logits = model.advance(state, shown)
+        logits = model.advance(state, shown) if taught is None else taught(state, shown, targets[:, step, 0])
         log_chances = logits.log_softmax(-1)  # (running, 2, classes)
         losses.append(edge_loss(log_chances, to_device(targets[running, step:], log_chances), ordered))
         owners.append(np.flatnonzero(running))
