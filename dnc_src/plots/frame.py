@@ -72,7 +72,8 @@ def provenance(table: pd.DataFrame, bands: bool = True) -> str:
     models = table.dropna(subset="trained_budget")
     kinds = [name for name in ("processor", "trained_budget", "cells", "edges") if name in models]
     seeds = models.groupby(kinds).seed.nunique()
-    meanings = "one seed's 95% interval", "the range of 2 to 4 seeds", "the middle half of the seeds"
+    alone = "one seed's 95% interval" if "low" in models else "left out for one seed"
+    meanings = alone, "the range of 2 to 4 seeds", "the middle half of the seeds"
     shown = " or ".join(meanings[i] for i in sorted({(n > 1) + (n >= FEWEST_SEEDS) for n in seeds}, reverse=True))
     counts = f"Seeds a point: {_span(seeds)}. Problems a seed and point: {_span(models.episodes)}."
     return f"Lines are means, and a band is {shown}. {counts}" if bands else counts
