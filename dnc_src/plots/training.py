@@ -13,7 +13,7 @@ from .plot import Plot
 
 def _against_cost(study: Study, log: pd.DataFrame, column: str, baselines: pd.DataFrame, title: str, name: str) -> Plot:
     episodes = study.models[0].settings.recipe.check_episodes
-    log = log.assign(episodes=episodes)
+    log = log.assign(episodes=episodes, low=None, high=None)  # the interval is filled in below
     figure, (axes,) = frame.panels(study, [title], "sequence steps in training", frame.provenance(log))
     if column in log and len(log := log.dropna(subset=column).copy()):
         log[["low", "high"]] = [wilson_interval(round(share * episodes), episodes) for share in log[column]]
