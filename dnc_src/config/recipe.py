@@ -12,7 +12,7 @@ _STEPS_AT_FULL_RATE = 200
 @dataclass(frozen=True)
 class Recipe:
     batch: int
-    learning_rate: float  # on the matrices; Adam takes twice this on the biases
+    learning_rate: float  # of Muon or SOAP; Adam, which always moves the biases, takes twice this
     weight_decay: float
     beta: float  # the chance that an answer step is shown the right previous edge and not the model's own
     sampling: str  # of queries in training, where the task has a choice
@@ -25,7 +25,7 @@ class Recipe:
     decay_share: float  # the learning rate falls linearly over this share of the final updates
     symmetric_rate: float = 0.0  # part of the name of runs that release 0.1.0 stored; it cannot be set
     step_clip: float = 0.0  # the largest norm of the gradient that one episode passes back through a step; 0 for any
-    optimiser: str = "muon"  # or "soap", for the matrices
+    optimiser: str = "muon"  # or "soap" or "adam", for the matrices
     unique: bool = True  # whether training graphs are made to have one right answer; if not, the target is any of them
     progressive: float = 0.0  # the share of updates whose gradient stops at a random planning step
     planning_ramp: int = 0  # in early lessons, the most planning steps for each lesson reached; 0 for no limit
@@ -42,8 +42,8 @@ class Recipe:
         for name in "learning_rate", "weight_decay", "symmetric_rate", *shares:
             object.__setattr__(self, name, require_number(name, getattr(self, name), 0, 1))  # 1 and 1.0 are one run
         object.__setattr__(self, "step_clip", require_number("step_clip", self.step_clip, 0, 10**6))
-        if self.optimiser not in ("muon", "soap"):
-            raise InputError(f"optimiser must be 'muon' or 'soap', not {self.optimiser!r}")
+        if self.optimiser not in ("muon", "soap", "adam"):
+            raise InputError(f"optimiser must be 'muon', 'soap' or 'adam', not {self.optimiser!r}")
         if self.sampling not in ("uniform", "length_first", "sideways"):
             raise InputError(f"sampling must be 'uniform', 'length_first' or 'sideways', not {self.sampling!r}")
 

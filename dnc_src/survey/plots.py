@@ -70,7 +70,7 @@ def program_use(survey: Survey, model: Model, name: str) -> Plot:
     problems = list(map(at, places := np.linspace(0, 1, 200, endpoint=False)))
     numbers = torch.tensor(np.array([each.numbers for each in problems]))
     with torch.no_grad():
-        weights = network.attention(numbers.flatten(1), reads)[:, :, 0].mean(1)
+        weights = network.first.attention(numbers.flatten(1), reads)[:, :, 0].mean(1)
         levels = 1 + network.outputs(numbers, np.full(len(places), reads)).argmax(1)
     titles, note = ["the curve", "the slots that are read"], f"One model, seed {model.settings.seed}."
     figure, (curve, slots) = frame.panels(survey.latest, titles, "input", note, "level")

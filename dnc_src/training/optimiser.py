@@ -1,4 +1,4 @@
-"""Muon or SOAP on the matrices, and Adam on the biases. Their state is named tensors."""
+"""Muon, SOAP or Adam on the matrices, and Adam on the biases. Their state is named tensors."""
 
 import math
 from typing import Any
@@ -37,7 +37,7 @@ class Optimiser:
         self.states: dict[str, dict[str, Tensor]] = {}
         for name, weights in self.parameters.items():
             zeros = torch.zeros_like(weights)
-            if name.endswith("bias") or weights.ndim != 2:
+            if name.endswith("bias") or weights.ndim != 2 or recipe.optimiser == "adam":
                 self.states[name] = {"exp_avg": zeros, "exp_avg_sq": zeros.clone(), "step": torch.zeros(())}
             else:
                 self.states[name] = {"momentum": zeros} if recipe.optimiser == "muon" else start_soap(weights)

@@ -125,11 +125,10 @@ def test_modules_are_composed_in_the_order_of_the_questions_words():
 
 def test_a_neurocoders_matrix_is_its_ordered_terms_and_has_as_many_weights_as_the_control():
     network, x = untrained("neurocoder", "in_turn"), torch.randn(1, 16)
-    (u,), (v,), (s,) = network.terms(x, np.array([4]))
+    (u,), (v,), (s,) = network.first.terms(x, np.array([4]))
     matrix = u.T @ s[:, 0].diag() @ v
     assert (s.diff(dim=0) < 0).all() and torch.linalg.matrix_rank(matrix) <= 4
-    expected = network.output((torch.cat([x[0], torch.ones(1)]) @ matrix).relu())
-    torch.testing.assert_close(network.outputs(x.view(1, 8, 2), np.array([4]))[0], expected)
+    torch.testing.assert_close(network.first(x, np.array([4])), x @ matrix)
     counts = [sum(map(torch.numel, each.parameters())) for each in (network, untrained("perceptron", "in_turn"))]
     assert counts[0] == pytest.approx(counts[1], rel=0.05)
 

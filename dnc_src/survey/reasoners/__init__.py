@@ -56,9 +56,9 @@ def _changed[Part: (Architecture, Recipe)](part: Part, changes: dict[str, Any]) 
     return replace(part, **{name: value for name, value in changes.items() if name in vars(part)})
 
 
-def _train(processor: str, task: Task, budgets: str, **changes: Any) -> None:
+def _train(processor: str, task: Task, budgets: str, seeds: int = SEEDS, **changes: Any) -> None:
     settings = partial(Request.settings, architecture=_changed(_SHAPE, changes), recipe=_changed(_RECIPE, changes))
-    register_recipe(processor, settings, task.name, dict.fromkeys(budgets.split(), SEEDS), budgets.split()[-1])
+    register_recipe(processor, settings, task.name, dict.fromkeys(budgets.split(), seeds), budgets.split()[-1])
     register_task(TASKS.setdefault(task.name, task))
 
 
@@ -87,10 +87,12 @@ def register_reasoners() -> None:
     _train("module_network", shapes, "8", batch=48, final_updates=400)
     _train("monolithic", shapes, "8", batch=48, final_updates=400)
 
-    in_turn = {"learning_rate": 0.002, "batch": 32, "force_after": 100, "final_updates": 100, "decay_share": 0}
-    _train("neurocoder", neurocoder.InTurn(), "4", cells=20, **in_turn)
-    _train("perceptron", neurocoder.InTurn(), "0", units=204, **in_turn)
-    _train("neurocoder", neurocoder.Piecewise("piecewise", "Piecewise curve", (1, 1)), "4", cells=20, variant="numeric")
+    in_turn = {"optimiser": "adam", "learning_rate": 0.0005, "batch": 32, "decay_share": 0}
+    in_turn |= {"force_after": 100, "final_updates": 100}
+    _train("neurocoder", neurocoder.InTurn(), "10", seeds=12, cells=50, **in_turn)
+    _train("perceptron", neurocoder.InTurn(), "0", seeds=12, units=695, **in_turn)
+    curve = neurocoder.Piecewise("piecewise", "Piecewise curve", (1, 1))
+    _train("neurocoder", curve, "4", cells=50, variant="numeric,recurrent")
 
     _train(
         "dnf_network",
