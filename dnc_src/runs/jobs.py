@@ -32,12 +32,16 @@ from .training import OtherCodeError, train_run, trainer_on, training_device, us
 
 EXECUTORS = "local", "slurm"
 _WORTH_PROCESSES = 10  # seconds of training; each process takes a few to start
+_WORTH_TIMING = 20  # updates; timing takes up to five
 _OTHER_CODE = "the code on disk behaves otherwise"
 
 
 def estimate_seconds(settings: Settings) -> float:
     """Time to train from scratch on one thread, from timing a few updates on the last lesson."""
     work = Workload(settings)  # first, since it refuses a budget that is too long
+    updates = work.steps_left(Progress()) / work.steps_per_update[-1]  # of the last lesson's size
+    if updates < _WORTH_TIMING:
+        return 0
     with using_threads(1):
         trainer = trainer_on(CPU, settings, len(get_task(settings.task).lessons))
         trainer.update()  # loads the kernels
@@ -45,7 +49,7 @@ def estimate_seconds(settings: Settings) -> float:
         while time.monotonic() - start < 0.3 and trainer.progress.update < 5:
             trainer.update()
         seconds_per_update = (time.monotonic() - start) / (trainer.progress.update - 1)
-    return seconds_per_update * work.steps_left(Progress()) / work.steps_per_update[-1]
+    return seconds_per_update * updates
 
 
 def _only_known_here(run: Settings) -> bool:
