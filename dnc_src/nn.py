@@ -53,13 +53,8 @@ class DNC(nn.Module):
         steps = np.full(batch, time) if lengths is None else torch.as_tensor(lengths).cpu().numpy()
         if steps.shape != (batch,) or steps.dtype.kind not in "iu" or steps.min() < 1 or steps.max() > time:
             raise InputError(f"lengths must be {batch} whole numbers from 1 to {time}")
-        hidden = self.gates.new_zeros(batch, sizes.units)
-        empty = State(hidden, hidden, empty_memory(batch, sizes.cells, sizes.width, sizes.heads, hidden))
-        if state and (state.hidden.shape, state.memory.memory.shape, state.memory.reads.shape) != (
-            hidden.shape,
-            empty.memory.memory.shape,
-            empty.memory.reads.shape,
-        ):
+        shapes = (batch, sizes.units), (batch, sizes.cells, sizes.width), (batch, sizes.heads, sizes.width)
+        if state and (state.hidden.shape, state.memory.memory.shape, state.memory.reads.shape) != shapes:
             raise InputError(f"the state must come from a layer of this size, with a batch of {batch}")
 
         tokens = Tokens(np.full((batch, time, 3), ANSWER), steps.astype(np.int64))  # every step gives an output
@@ -67,13 +62,13 @@ class DNC(nn.Module):
         shown = inputs.flatten(0, 1).index_select(0, real)
         fused = self.fused and self.gates.device.type == "cpu" and self.gates.dtype == torch.float32
         with torch.autocast("cpu", enabled=False):  # the kernels read float32
-            features, state = (self._fused if fused else self._plain)(shown, state or empty, tokens)
+            features, state = (self._fused if fused else self._plain)(shown, state, tokens)
         outputs = self.output(features)
         return outputs.new_zeros(batch * time, outputs.shape[1]).index_copy(0, real, outputs).view(
             batch, time, -1
         ), state
 
-    def _fused(self, shown: Tensor, state: State, tokens: Tokens) -> tuple[Tensor, State]:
+    def _fused(self, shown: Tensor, state: State | None, tokens: Tokens) -> tuple[Tensor, State]:
         """The kernels sum three rows of a table for each step: here its input's term, the bias, and zeros."""
         weights = torch.cat([self.from_input.weight.T, self.from_input.bias[None]])
         weights, gates, interface = padded(weights, self.gates, self.interface, self.sizes)
@@ -84,12 +79,14 @@ class DNC(nn.Module):
         features = unroll.advance(rows, tokens)
         return features, unroll.last_state(features[tokens.lengths.cumsum() - 1])
 
-    def _plain(self, shown: Tensor, state: State, tokens: Tokens) -> tuple[Tensor, State]:
+    def _plain(self, shown: Tensor, state: State | None, tokens: Tokens) -> tuple[Tensor, State]:
         places = tokens.real.cumsum().reshape(tokens.real.shape) - 1
         terms, features = F.embedding(to_device(places.T, shown), self.from_input(shown)), []
+        sizes, hidden = self.sizes, self.gates.new_zeros(len(places), self.sizes.units)
+        state = state or State(hidden, hidden, empty_memory(len(places), sizes.cells, sizes.width, sizes.heads, hidden))
         own_row = torch.arange(len(places), device=shown.device)[:, None]
         for term, running in zip(terms, to_device(tokens.real.T, shown), strict=True):
-            controller = Controller(term, self.gates, self.interface, self.sizes, 0.0)
+            controller = Controller(term, self.gates, self.interface, sizes, 0.0)
             state = masked_step(Recurrence(dnc_step, dnc_features, controller, 1.0), state, own_row, running)
             features.append(dnc_features(state))
         real = to_device(np.flatnonzero(tokens.real), shown)

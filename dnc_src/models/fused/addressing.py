@@ -1,7 +1,7 @@
 """What the memory's forward and backward kernels share: the layout, the gates and the weightings.
 
-Cells run along the lanes, so memory is stored as (width, cells). Both are padded to whole vectors;
-a padding cell never gets any weight.
+Slots (see slots.py) run along the lanes, so memory is stored as (width, slots). Both are padded to whole vectors;
+a padding slot never gets any weight.
 """
 
 import math
@@ -13,6 +13,7 @@ from dnc_src.jit import inner
 from dnc_src.models.memory import NORM_FLOOR, STRENGTH_GAIN
 
 from .arithmetic import dot, exp, sigmoid
+from .slots import SPLIT_OFF, cells_in
 from .tiles import (
     LANES,
     add_to,
@@ -20,17 +21,19 @@ from .tiles import (
     load,
     lowest,
     many_rows,
+    numbers,
     splat,
     store,
     store_totals,
     total,
+    where_equal,
     where_less,
     zeros,
 )
 
-# A sheet holds one step's values per cell. READ is the first of `heads` rows of read weights,
+# A sheet holds one step's values per slot. READ is the first of `heads` rows of read weights,
 # which are followed by `heads` rows of read cosines.
-USAGE, WRITE, PRECEDENCE, SQUARED_NORM, WEAR, WRITE_COSINE, FREE_LIST, READ = range(8)
+USAGE, WRITE, PRECEDENCE, SQUARED_NORM, WEAR, WRITE_COSINE, FREE_LIST, READ = range(SPLIT_OFF + 1, SPLIT_OFF + 9)
 # Rows of the interface's vectors, after the read keys.
 WRITE_KEY, ERASE, WRITE_VECTOR = range(3)
 
@@ -103,17 +106,23 @@ def inverse_norm(key: np.ndarray, unit_keys: bool) -> float:
 
 
 @inner
-def softmax(cosines: np.ndarray, strength: float, cells: int, out: np.ndarray) -> None:
+def diagonal_of(rows: Any) -> Any:
+    """The column in which each row of the links is zero. Slot 0 has none."""
+    return where_equal(numbers(rows), 0, -1, numbers(rows))
+
+
+@inner
+def softmax(cosines: np.ndarray, strength: float, slots: int, sharing: int, out: np.ndarray) -> None:
     least = zeros(0) + math.inf
     for j in range(0, len(out), LANES):
-        negated = where_less(counting_from(j), cells, -load(cosines, j), math.inf)
+        negated = where_less(counting_from(j), slots, -load(cosines, j), math.inf)
         least = where_less(negated, least, negated, least)
     shift = lowest(least)
     sums = zeros(0)
     for j in range(0, len(out), LANES):
-        weight = where_less(counting_from(j), cells, exp((load(cosines, j) + shift) * strength), 0)
+        weight = where_less(counting_from(j), slots, exp((load(cosines, j) + shift) * strength), 0)
         store(weight, out, j)
-        sums += weight
+        sums += weight * cells_in(j, sharing)
     scale = 1 / total(sums)
     for j in range(0, len(out), LANES):
         store(load(out, j) * scale, out, j)

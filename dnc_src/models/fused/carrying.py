@@ -1,5 +1,6 @@
 """The DNC's kernels from any state, with the gradients of the first state and through the last."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from dnc_src.models.memory import MemoryState
 from dnc_src.models.unroll import State
 
 from .addressing import PRECEDENCE, READ, SQUARED_NORM, USAGE, WRITE
+from .slots import SPLIT_OFF
 from .tape import Carried
 from .unroll import FusedUnroll
 
@@ -25,6 +27,9 @@ class Kept(NamedTuple):
     precedence: Tensor
     write_weights: Tensor
     read_weights: Tensor
+
+
+_CELL_AXES = (), (1,), (1,), (1, 2), (1,), (1,), (2,)  # of each part
 
 
 def _views(
@@ -44,32 +49,41 @@ def _views(
 
 
 class CarryingUnroll(FusedUnroll):
-    """For one call of `advance`."""
+    """For one call of `advance`. In a first state that is given, every cell may differ, so each has its own slot."""
 
     def __init__(
-        self, padded: tuple[Tensor, Tensor, Tensor], sizes: Architecture, lengths: np.ndarray, first: State
+        self, padded: tuple[Tensor, Tensor, Tensor], sizes: Architecture, lengths: np.ndarray, first: State | None
     ) -> None:
-        self.sizes, self.gradients = sizes, dict[int, Tensor]()  # of the last state, by field
-        features = torch.cat([first.hidden, first.memory.reads.flatten(1)], 1)
-        kept = Kept(first.lstm_cell, *first.memory[:-1])
-        self.first_gradients = [torch.zeros_like(each) if each.requires_grad else None for each in (features, *kept)]
-        super().__init__(padded, sizes, 0.0, len(lengths), sizes.cells, 1.0, lengths, [features, *kept])
+        self.sizes, self.gradients, parts = sizes, dict[int, Tensor](), []  # of the last state, by field
+        if first:
+            parts.append(torch.cat([first.hidden, first.memory.reads.flatten(1)], 1))
+            for part, axes in zip((first.lstm_cell, *first.memory[:-1]), _CELL_AXES, strict=True):
+                parts.append(part.roll([1] * len(axes), axes) if axes else part)  # the last cell goes into slot 0
+        self.first_gradients = [torch.zeros_like(each) if each.requires_grad else None for each in parts]
+        super().__init__(padded, sizes, 0.0, len(lengths), sizes.cells, 1.0, lengths, parts)
+        if parts:
+            self._start_from(*(part.detach() for part in parts))
 
+    def _start_from(self, features: Tensor, *kept: Tensor) -> None:
         tape, rows = self.tape, self.tape.first_row
         lstm_cell, sheets = tape.lstm_cell[rows], tape.sheets[rows]
-        for view, values in zip(_views(sizes, lstm_cell, sheets, tape.memory, tape.links), kept, strict=True):
-            view.copy_(values.detach())
-        sheets[:, SQUARED_NORM] = np.square(tape.memory).sum(1)
+        for view, values in zip(_views(self.sizes, lstm_cell, sheets, tape.memory, tape.links), kept, strict=True):
+            view.copy_(values)
+        sheets[:, SQUARED_NORM], sheets[:, SPLIT_OFF] = np.square(tape.memory).sum(1), self.sizes.cells - 1
         tape.lstm_cell[rows], tape.sheets[rows] = lstm_cell, sheets
-        tape.features[rows[:, None], self.real_features.numpy()] = features.detach().numpy()
+        tape.features[rows[:, None], self.real_features.numpy()] = features.numpy()
 
     def last_state(self, features: Tensor) -> State:
         """Given each sequence's last features."""
         tape, rows, sizes = self.tape, self.latest_rows, self.sizes
         views = _views(sizes, tape.lstm_cell[rows], tape.sheets[rows], tape.memory, tape.links)
-        lstm_cell, *memory = (self.tied(each.clone(), self.gradients, field) for field, each in enumerate(views))
+        kept = Kept._make(
+            reduce(self.by_cell, axes, self.tied(view, self.gradients, field))
+            for field, (view, axes) in enumerate(zip(views, _CELL_AXES, strict=True))
+        )
+        kept.links.diagonal(0, 1, 2).zero_()
         reads = features[:, sizes.units :].unflatten(1, (sizes.heads, sizes.width))
-        return State(features[:, : sizes.units], lstm_cell, MemoryState(*memory, reads))  # type: ignore[call-arg]
+        return State(features[:, : sizes.units], kept.lstm_cell.clone(), MemoryState(*kept[1:], reads))
 
     def start_group(self, carried: Carried, group: np.ndarray) -> None:
         super().start_group(carried, group)
@@ -80,7 +94,7 @@ class CarryingUnroll(FusedUnroll):
     def end_group(self, carried: Carried, group: np.ndarray) -> None:
         carried.features[:, self.shape.units :] += carried.interface_input[:, self.shape.units :]
         found = torch.from_numpy(carried.features)[:, self.real_features], *_views(self.sizes, *carried[2:])
-        for gradient, values in zip(self.first_gradients, found, strict=True):
+        for gradient, values in zip(self.first_gradients, found, strict=False):
             if gradient is not None:
                 gradient[group] = values[: len(group)]
 

@@ -16,6 +16,7 @@ from torch import Tensor
 from dnc_src.tasks.tokens import Tokens
 
 from .addressing import READ, USAGE, WRITE
+from .slots import slots_of_cells
 from .tape import OUTPUT, Shape, Tape, copy_tape
 
 # A group of sequences goes through all its steps before the next starts, so that its state stays in cache.
@@ -125,8 +126,15 @@ class Driver(ABC):
         twin.tape = copy_tape(self.tape)
         return twin
 
+    def by_cell(self, values: Tensor, axis: int) -> Tensor:
+        """From values of each sequence that have its latest slots along this axis."""
+        slots = torch.from_numpy(slots_of_cells(self.tape.sheets[self.latest_rows], self.shape.cells))
+        shape = [*values.shape[:axis], self.shape.cells, *values.shape[axis + 1 :]]
+        spread = [size if each in (0, axis) else 1 for each, size in enumerate(shape)]
+        return values.gather(axis, slots.view(spread).expand(shape))
+
     def weightings(self) -> tuple[Tensor, Tensor, Tensor]:
-        sheets = torch.from_numpy(self.tape.sheets[self.latest_rows, :, : self.shape.cells])
+        sheets = self.by_cell(torch.from_numpy(self.tape.sheets[self.latest_rows]), 2)
         return sheets[:, USAGE], sheets[:, WRITE], sheets[:, READ : READ + len(self.shape.head_tuple)]
 
 

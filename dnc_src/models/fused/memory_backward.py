@@ -22,11 +22,13 @@ from .addressing import (
     WRITE_KEY,
     WRITE_VECTOR,
     add_matches,
+    diagonal_of,
     inverse_norm,
     softmax,
     split_interface,
 )
 from .arithmetic import copy, dot
+from .slots import cells_in, rejoin, scale_first, slots_in, whole_vectors
 from .tiles import (
     LANES,
     add_heads,
@@ -37,7 +39,6 @@ from .tiles import (
     few_rows,
     load,
     many_rows,
-    numbers,
     splat,
     sqrt,
     store,
@@ -52,12 +53,12 @@ from .tiles import (
 @inner
 def _restore_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, log: np.ndarray, logged: int) -> int:
     linked = len(links)
+    slots = len(wear) if linked else 0
     for cell in range(len(wear) - 1, -1, -1):
         if wear[cell] > np.float32(WEAR_LIMIT) and logged > 0:
             logged -= 1
-            if linked:
-                copy(log[logged, :linked], links[cell])
-                copy(log[logged, linked : 2 * linked], links[:, cell])
+            for other in range(slots):
+                links[cell, other], links[other, cell] = log[logged, other], log[logged, linked + other]
             copy(log[logged, 2 * linked :], memory[:, cell])
     return logged
 
@@ -73,13 +74,14 @@ def _content_backward(
     sheet: np.ndarray,
     d_matches: np.ndarray,  # filled: the gradient of each cell's product with the key
     shrink: np.ndarray,  # added to: through its norm, a cell's gradient gains -shrink * cell
+    sharing: int,
     unit_keys: bool,
 ) -> tuple[float, float, float]:
     """Return the gradients of the share and of the strength, and the key's own shrink."""
     d_share, key_scale = dot(d_weights, weights), inverse_norm(key, unit_keys)
     sums = zeros(0)
     for j in range(0, len(weights), LANES):
-        d_logit = share * load(weights, j) * (load(d_weights, j) - d_share)
+        d_logit = share * load(weights, j) * (load(d_weights, j) - d_share * cells_in(j, sharing))
         cosine, cell_scale = load(cosines, j), 1 / sqrt(load(sheet, SQUARED_NORM, j) + NORM_FLOOR)
         sums += d_logit * cosine
         scaled = d_logit * strength * cell_scale
@@ -137,19 +139,25 @@ def _rewind_links(
     now: np.ndarray,
     d_sheet: np.ndarray,
     modes: np.ndarray,
-    heads: Any,
+    head_tuple: Any,
+    sharing: int,
+    shared_link: float,  # links[0, 0] after this step
     via_backward: np.ndarray,  # filled: links @ d_read_weights
     via_forward: np.ndarray,  # added to: d_read_weights @ links
 ) -> None:
+    heads, slots = column_of(head_tuple), slots_in(now)
     block = few_rows(heads)
-    for i in range(0, len(links), len(block)):
+    for head in range(len(head_tuple)):  # no cell of slot 0 is linked to itself
+        d_links[0, 0] -= (modes[head, 0] + modes[head, 2]) * d_sheet[READ + head, 0] * before[READ + head, 0]
+    scale_first(before[READ:], len(head_tuple), sharing)
+    for i in range(0, slots, len(block)):
         rows = block + i
-        row_weight, row_wear, row_number = splat(now, WRITE, rows), splat(now, WEAR, rows), numbers(rows)
+        row_weight, row_wear = splat(now, WRITE, rows), splat(now, WEAR, rows)
         row_d_read = splat(d_sheet, heads + READ, rows)
         row_backward = splat(before, heads + READ, rows) * splat(modes, heads, 0)
         row_limit = where_less(WEAR_LIMIT, row_wear, -1, WEAR_LIMIT)  # in a restored row, every link is restored
         sums, d_row_weight = zeros(heads, rows), zeros(rows)
-        for j in range(0, links.shape[1], LANES):
+        for j in range(0, slots, LANES):
             stored, precedence, d_read = (
                 load(links, rows, j),
                 load(before, PRECEDENCE, j),
@@ -159,8 +167,8 @@ def _rewind_links(
             d_new = add_heads(load(d_links, rows, j), row_backward * d_read)
             d_new = add_heads(d_new, row_d_read * (splat(modes, heads, 2) * load(before, heads + READ, j)))
             if j == i - i % LANES:
-                added = where_equal(counting_from(j), row_number, 0, added)
-                d_new = where_equal(counting_from(j), row_number, 0, d_new)
+                added = where_equal(counting_from(j), diagonal_of(rows), 0, added)
+                d_new = where_equal(counting_from(j), diagonal_of(rows), 0, d_new)
             old = where_less(row_limit, load(now, WEAR, j), stored, (stored - added) / kept)
             new = kept * old + added
             sums += new * d_read
@@ -172,34 +180,41 @@ def _rewind_links(
             add_to(d_new * row_weight, d_sheet, PRECEDENCE, j)
         store_totals(sums, via_backward, heads, rows)
         add_totals(d_row_weight, d_sheet, WRITE, rows)
+    scale_first(before[READ:], len(head_tuple), 1 / sharing)
+    for head in range(len(head_tuple)):
+        for via in via_backward, via_forward:
+            via[head, 0] = sharing * via[head, 0] - shared_link * d_sheet[READ + head, 0]
 
 
 @inner
-def _precedence_backward(before: np.ndarray, now: np.ndarray, d_sheet: np.ndarray) -> None:
+def _precedence_backward(before: np.ndarray, now: np.ndarray, d_sheet: np.ndarray, sharing: int) -> None:
     sums = zeros(0)
     for j in range(0, now.shape[1], LANES):
-        sums += load(now, WRITE, j)
+        sums += load(now, WRITE, j) * cells_in(j, sharing)
     unwritten, d_unwritten = 1 - total(sums), dot(d_sheet[PRECEDENCE], before[PRECEDENCE])
     for j in range(0, now.shape[1], LANES):
         d_precedence = load(d_sheet, PRECEDENCE, j)
-        add_to(d_precedence - d_unwritten, d_sheet, WRITE, j)
+        add_to(d_precedence - d_unwritten * cells_in(j, sharing), d_sheet, WRITE, j)
         store(d_precedence * unwritten, d_sheet, PRECEDENCE, j)
 
 
 @inner
-def _allocation_backward(now: np.ndarray, d_sheet: np.ndarray, share: float, cells: int, earlier: np.ndarray) -> float:
+def _allocation_backward(
+    now: np.ndarray, d_sheet: np.ndarray, share: float, sharing: int, earlier: np.ndarray
+) -> float:
     """A reverse scan, which unlike a division is finite at zero usage. Return the gradient of the share."""
     product, listed = 1.0, 0
-    while listed < cells and now[FREE_LIST, listed] >= 0:
-        earlier[listed] = product
-        product *= now[USAGE, int(now[FREE_LIST, listed])]
+    while listed < slots_in(now) and now[FREE_LIST, listed] >= 0:
+        earlier[listed], slot = product, int(now[FREE_LIST, listed])
+        product *= now[USAGE, slot] ** (1 if slot else sharing)
         listed += 1
     d_product = 0.0  # per unit of share
     for place in range(listed - 1, -1, -1):
-        cell = int(now[FREE_LIST, place])
-        usage, d_weight = now[USAGE, cell], d_sheet[WRITE, cell]
-        d_sheet[USAGE, cell] += share * (d_product - d_weight) * earlier[place]
-        d_product = d_weight * (1 - usage) + d_product * usage
+        slot = int(now[FREE_LIST, place])
+        usage, cells = now[USAGE, slot], 1 if slot else sharing
+        others, d_weight = usage ** (cells - 1), d_sheet[WRITE, slot] / cells
+        d_sheet[USAGE, slot] += share * (d_product - d_weight) * earlier[place] * cells * others
+        d_product = d_weight + (d_product - d_weight) * usage * others
     return d_product
 
 
@@ -254,7 +269,10 @@ def memory_backward(
     count, heads, width = len(head_tuple), column_of(head_tuple), len(memory)
     vectors, strengths, free_gates, write_gates, modes = split_interface(interface, count, width)
     d_vectors, d_strengths, d_free_gates, d_write_gates, d_modes = split_interface(d_interface, count, width)
-    by_key, spare, shrink = scratch[0], scratch[1], scratch[2]
+    slots = slots_in(now)
+    sharing, used = cells + 1 - slots, slice(whole_vectors(slots))
+    before, now, d_sheet, memory = before[:, used], now[:, used], d_sheet[:, used], memory[:, used]
+    by_key, spare, shrink = scratch[0, used], scratch[1], scratch[2]
     d_matches, via_backward, via_forward = scratch[3:], scratch[3 + count :], scratch[3 + 2 * count :]
     for j in range(0, now.shape[1], LANES):
         store(0, shrink, j)
@@ -262,26 +280,33 @@ def memory_backward(
         store(0, via_forward, heads, j)
 
     # Reads, and the write that they saw.
+    scale_first(d_sheet[READ:], count, 1 / sharing)
     add_matches(memory, d_reads, heads, d_sheet[READ:])
+    for weights in d_sheet[READ:], now[READ:]:
+        scale_first(weights, count, sharing)
     for head in range(count):
         cosines, strength = now[READ + count + head], strengths[head] / temperature
-        softmax(cosines, strength, cells, by_key)
+        softmax(cosines, strength, slots, sharing, by_key)
         d_modes[head, 1], d_strength, key_shrink = _content_backward(
             d_sheet[READ + head], modes[head, 1], by_key, cosines, strength, vectors[head], now,
-            d_matches[head], shrink, unit_keys,
+            d_matches[head], shrink, sharing, unit_keys,
         )  # fmt: skip
         d_strengths[head] = d_strength / temperature * _strength_slope(strengths[head])
         for w in range(0, width, LANES):
             store(load(vectors, head, w) * -key_shrink, d_vectors, head, w)
-    logged = _restore_worn_cells(memory, links, now[WEAR], log, logged)
+    shared_link = links[0, 0] if len(links) else np.float32(0)
+    logged = _restore_worn_cells(memory, links, now[WEAR, :slots], log, logged)
     _rewind_memory(memory, d_memory, vectors, d_vectors, now, d_sheet, d_reads, d_matches, shrink, head_tuple)
 
     # Temporal links and read modes.
-    _precedence_backward(before, now, d_sheet)
-    _rewind_links(links, d_links, before, now, d_sheet, modes, heads, via_backward, via_forward)
+    _precedence_backward(before, now, d_sheet, sharing)
+    if len(links):
+        _rewind_links(
+            links, d_links, before, now, d_sheet, modes, head_tuple, sharing, shared_link, via_backward, via_forward
+        )
     for head in range(count):
         mode, d_mode = modes[head], d_modes[head]
-        d_mode[0], d_mode[2] = dot(via_backward[head], before[READ + head]), dot(via_forward[head], before[READ + head])
+        d_mode[0], d_mode[2] = dot(before[READ + head], via_backward[head]), dot(before[READ + head], via_forward[head])
         mean = mode[0] * d_mode[0] + mode[1] * d_mode[1] + mode[2] * d_mode[2]
         for k in range(3):
             d_mode[k] = mode[k] * (d_mode[k] - mean)
@@ -292,11 +317,11 @@ def memory_backward(
 
     # Write weights: the lookup in the old memory, then allocation and usage.
     allocation_gate, write_gate, write_key = write_gates[0], write_gates[1], count + WRITE_KEY
-    softmax(now[WRITE_COSINE], strengths[count], cells, by_key)
+    softmax(now[WRITE_COSINE], strengths[count], slots, sharing, by_key)
     share = write_gate * (1 - allocation_gate)
     d_by_key, d_strength, key_shrink = _content_backward(
         d_sheet[WRITE], share, by_key, now[WRITE_COSINE], strengths[count], vectors[write_key], before,
-        d_matches[0], shrink, unit_keys,
+        d_matches[0], shrink, sharing, unit_keys,
     )  # fmt: skip
     d_strengths[count] = d_strength * _strength_slope(strengths[count])
     block = many_rows(write_key)
@@ -309,8 +334,10 @@ def memory_backward(
             store(load(d_memory, rows, j) + key * d_match - load(shrink, j) * old, d_memory, rows, j)
         store_totals(sums - key * (key_shrink / LANES), d_vectors, write_key, rows)
 
-    d_by_usage = _allocation_backward(now, d_sheet, write_gate * allocation_gate, cells, spare)
+    d_by_usage = _allocation_backward(now, d_sheet, write_gate * allocation_gate, sharing, spare)
     d_write_gates[0] = write_gate * (d_by_usage - d_by_key) * allocation_gate * (1 - allocation_gate)
     d_write_gates[1] = (allocation_gate * d_by_usage + (1 - allocation_gate) * d_by_key) * write_gate * (1 - write_gate)
     _usage_backward(before, d_sheet, free_gates, d_free_gates)
+    for slot in range(slots - 1, slots_in(before) - 1, -1):
+        rejoin(slot, before, d_sheet, d_memory, links, d_links)
     return logged

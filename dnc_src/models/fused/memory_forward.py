@@ -23,12 +23,14 @@ from .addressing import (
     WRITE_VECTOR,
     activate,
     add_matches,
+    diagonal_of,
     inverse_norm,
     softmax,
     split_interface,
     weighted_cells,
 )
 from .arithmetic import copy
+from .slots import SMALLEST_OWN_WEIGHT, SPLIT_OFF, cells_in, scale_first, slots_in, split_off, whole_vectors
 from .tiles import (
     LANES,
     add_to,
@@ -37,7 +39,6 @@ from .tiles import (
     load,
     lowest,
     many_rows,
-    numbers,
     splat,
     sqrt,
     store,
@@ -61,7 +62,7 @@ def _to_cosines(matches: np.ndarray, key: np.ndarray, sheet: np.ndarray, unit_ke
 
 @inner
 def _update_usage(before: np.ndarray, now: np.ndarray, free_gates: np.ndarray) -> None:
-    for j in range(0, now.shape[1], LANES):
+    for j in range(0, slots_in(before), LANES):
         usage, written = load(before, USAGE, j), load(before, WRITE, j)
         usage = usage + written - usage * written
         for head in range(len(free_gates)):
@@ -70,40 +71,67 @@ def _update_usage(before: np.ndarray, now: np.ndarray, free_gates: np.ndarray) -
 
 
 @inner
-def _allocate(usage: np.ndarray, cells: int, out: np.ndarray, free_list: np.ndarray, candidates: np.ndarray) -> None:
-    """Fill `out` with allocation weights and `free_list` with the cells that matter, then -1 if there is room."""
+def _least_used(candidates: np.ndarray, slots: int) -> int:
+    """Ties go to the lowest index."""
+    least, place = zeros(0) + math.inf, zeros(0)
+    for j in range(0, slots, LANES):
+        candidate = load(candidates, j)
+        place = where_less(candidate, least, counting_from(j), place)
+        least = where_less(candidate, least, candidate, least)
+    return int(lowest(where_equal(least, lowest(least), place, slots - 1)))
+
+
+@inner
+def _allocate(
+    before: np.ndarray,
+    now: np.ndarray,
+    memory: np.ndarray,
+    links: np.ndarray,
+    cells: int,
+    share: float,  # of allocation in the write weights
+    out: np.ndarray,
+    candidates: np.ndarray,
+) -> None:
+    """Fill `out` with allocation weights, and the free list with the slots that matter, then -1 if there is room."""
+    usage, free_list = now[USAGE], now[FREE_LIST]
+    slots = earlier_slots = slots_in(before)
     for j in range(0, len(out), LANES):
-        store(where_less(counting_from(j), cells, load(usage, j), math.inf), candidates, j)
         store(0, out, j)
+    for j in range(0, slots, LANES):
+        store(where_less(counting_from(j), slots, load(usage, j), math.inf), candidates, j)
+    candidates[0], shared_usage = math.inf, usage[0]  # slot 0 has the last cells, so it loses ties
     earlier = reach = 1.0  # products of earlier usages; `reach` leaves out the first, as its gradient does
     count = 0
-    while count < cells and reach > _NEGLIGIBLE:
-        least, place = zeros(0) + math.inf, zeros(0)
-        for j in range(0, len(out), LANES):
-            candidate = load(candidates, j)
-            place = where_less(candidate, least, counting_from(j), place)
-            least = where_less(candidate, least, candidate, least)
-        cell = int(lowest(where_equal(least, lowest(least), place, cells - 1)))  # ties go to the lowest index
-        candidates[cell] = math.inf
-        free_list[count] = cell
-        out[cell] = (1 - usage[cell]) * earlier
-        earlier *= usage[cell]
-        reach *= usage[cell] if count else 1
+    while count < slots and reach > _NEGLIGIBLE:
+        slot, sharing = _least_used(candidates, earlier_slots), 1
+        if not shared_usage < candidates[slot]:
+            candidates[slot] = math.inf
+        elif slots < cells and share * earlier > SMALLEST_OWN_WEIGHT:
+            slot, slots = slots, slots + 1
+            split_off(slot, before, now, memory, links)
+            usage[slot] = usage[0]
+        else:
+            slot, sharing, shared_usage = 0, cells + 1 - slots, math.inf
+        used = usage[slot] ** sharing
+        free_list[count], out[slot] = slot, (1 - used) * earlier / sharing
+        earlier *= used
+        reach *= used if count else 1
         count += 1
-    if count < cells:
+    if count < slots:
         free_list[count] = -1
+    now[SPLIT_OFF, 0] = slots - 1
 
 
 @inner
 def _mix_write_weights(
-    before: np.ndarray, now: np.ndarray, by_key: np.ndarray, by_usage: np.ndarray, write_gates: np.ndarray
+    before: np.ndarray, now: np.ndarray, by_key: np.ndarray, by_usage: np.ndarray, write_gates: np.ndarray, sharing: int
 ) -> None:
     allocation_gate, write_gate = write_gates[0], write_gates[1]
     sums = zeros(0)
     for j in range(0, now.shape[1], LANES):
         weight = write_gate * (allocation_gate * load(by_usage, j) + (1 - allocation_gate) * load(by_key, j))
         store(weight, now, WRITE, j)
-        sums += weight
+        sums += weight * cells_in(j, sharing)
         wear = load(before, WEAR, j)
         store(where_less(WEAR_LIMIT, wear, 0, wear) + weight, now, WEAR, j)
     unwritten = 1 - total(sums)
@@ -114,11 +142,11 @@ def _mix_write_weights(
 @inner
 def _save_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, log: np.ndarray, logged: int) -> int:
     linked = len(links)
+    slots = len(wear) if linked else 0
     for cell in range(len(wear)):
         if wear[cell] > np.float32(WEAR_LIMIT) and logged < len(log):
-            if linked:
-                copy(links[cell, :linked], log[logged])
-                copy(links[:, cell], log[logged, linked:])
+            for other in range(slots):
+                log[logged, other], log[logged, linked + other] = links[cell, other], links[other, cell]
             copy(memory[:, cell], log[logged, 2 * linked :])
             logged += 1
     return logged
@@ -146,26 +174,31 @@ def _update_and_follow_links(
     links: np.ndarray,
     before: np.ndarray,
     now: np.ndarray,
-    heads: Any,
+    head_tuple: Any,
+    sharing: int,
     backward: np.ndarray,
     forward: np.ndarray,
 ) -> None:
+    heads, slots = column_of(head_tuple), slots_in(now)
     block = many_rows(heads)
-    for i in range(0, len(links), len(block)):
+    scale_first(before[READ:], len(head_tuple), sharing)
+    for i in range(0, slots, len(block)):
         rows = block + i
         row_weight, row_read = splat(now, WRITE, rows), splat(before, heads + READ, rows)
-        row_number = numbers(rows)
         sums = zeros(heads, rows)
-        for j in range(0, links.shape[1], LANES):
-            link = (1 - row_weight - load(now, WRITE, j)) * load(links, rows, j) + row_weight * load(
-                before, PRECEDENCE, j
-            )
+        for j in range(0, slots, LANES):
+            kept = 1 - row_weight - load(now, WRITE, j)
+            link = kept * load(links, rows, j) + row_weight * load(before, PRECEDENCE, j)
             if j == i - i % LANES:
-                link = where_equal(counting_from(j), row_number, 0, link)
+                link = where_equal(counting_from(j), diagonal_of(rows), 0, link)
             store(link, links, rows, j)
             sums += link * load(before, heads + READ, j)
             add_to(link * row_read, backward, heads, j)
         store_totals(sums, forward, heads, rows)
+    scale_first(before[READ:], len(head_tuple), 1 / sharing)
+    for head in range(len(head_tuple)):  # no cell of slot 0 is linked to itself
+        for followed in backward, forward:
+            followed[head, 0] -= links[0, 0] * before[READ + head, 0]
 
 
 @inner
@@ -188,8 +221,13 @@ def memory_forward(
     count, heads = len(head_tuple), column_of(head_tuple)
     activate(interface, count, len(memory))
     vectors, strengths, free_gates, write_gates, modes = split_interface(interface, count, len(memory))
-    by_key, by_usage, candidates = scratch[0], scratch[1], scratch[2]
-    backward, forward = scratch[3:], scratch[3 + count :]
+    _update_usage(before, now, free_gates)
+    _allocate(before, now, memory, links, cells, write_gates[0] * write_gates[1], scratch[1], scratch[2])
+
+    slots = slots_in(now)
+    sharing, used = cells + 1 - slots, slice(whole_vectors(slots))
+    before, now, memory = before[:, used], now[:, used], memory[:, used]
+    by_key, by_usage, backward, forward = scratch[0, used], scratch[1, used], scratch[3:], scratch[3 + count :]
     for j in range(0, now.shape[1], LANES):
         store(0, now, WRITE_COSINE, j)
         store(0, now, SQUARED_NORM, j)
@@ -197,22 +235,23 @@ def memory_forward(
         store(0, backward, heads, j)
         store(0, forward, heads, j)
 
-    _update_usage(before, now, free_gates)
-    _allocate(now[USAGE], cells, by_usage, now[FREE_LIST], candidates)
     add_matches(memory, vectors[count + WRITE_KEY :], 0, now[WRITE_COSINE:])
     _to_cosines(now[WRITE_COSINE], vectors[count + WRITE_KEY], before, unit_keys)
-    softmax(now[WRITE_COSINE], strengths[count], cells, by_key)
-    _mix_write_weights(before, now, by_key, by_usage, write_gates)
+    softmax(now[WRITE_COSINE], strengths[count], slots, sharing, by_key)
+    _mix_write_weights(before, now, by_key, by_usage, write_gates, sharing)
     if len(log):
-        logged = _save_worn_cells(memory, links, now[WEAR], log, logged)
+        logged = _save_worn_cells(memory, links, now[WEAR, :slots], log, logged)
 
-    _update_and_follow_links(links, before, now, heads, backward, forward)
+    if len(links):
+        _update_and_follow_links(links, before, now, head_tuple, sharing, backward, forward)
     _write_and_match(memory, vectors, now, head_tuple)
     for head in range(count):
         _to_cosines(now[READ + count + head], vectors[head], now, unit_keys)
-        softmax(now[READ + count + head], strengths[head] / temperature, cells, by_key)
+        softmax(now[READ + count + head], strengths[head] / temperature, slots, sharing, by_key)
         for j in range(0, now.shape[1], LANES):
             by_links = modes[head, 0] * load(backward, head, j) + modes[head, 2] * load(forward, head, j)
             store(by_links + modes[head, 1] * load(by_key, j), now, READ + head, j)
+    scale_first(now[READ:], count, sharing)
     weighted_cells(memory, now[READ:], heads, reads)
+    scale_first(now[READ:], count, 1 / sharing)
     return logged

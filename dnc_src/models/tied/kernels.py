@@ -141,7 +141,7 @@ def forward(
 
             _copy_rows(between, after)
             for head in range(heads if steps[b, t, 2] % NOISY < STALLED else 0):
-                empty = tape.sheets[row, READ + head, shape.cells - 1]
+                empty = tape.sheets[row, READ + head, 0]  # the last cell is in the first slot
                 view_read(after[size + head], empty, on.scaled_reads, after[SHOWN + head], after[SHOWN + heads + head])
             if steps[b, t, OUTPUT] >= 0:
                 _copy_rows(after[:end], outputs[steps[b, t, OUTPUT] - first_output])
@@ -179,9 +179,9 @@ def backward(
             clear(d_reads)
             for head in range(0 if stalled else heads):
                 d_linear, d_logarithmic = d.features[SHOWN + head], d.features[SHOWN + heads + head]
-                read, empty = tape.features[row, size + head], tape.sheets[row, READ + head, shape.cells - 1]
+                read, empty = tape.features[row, size + head], tape.sheets[row, READ + head, 0]
                 d_empty = view_read_backward(read, empty, on.scaled_reads, d_linear, d_logarithmic, d_reads[head])
-                d.sheets[READ + head, shape.cells - 1] += d_empty
+                d.sheets[READ + head, 0] += d_empty
             tape.logged[b] = memory_backward(
                 vectors.reshape(-1), d_interface, tape.sheets[row - 1], tape.sheets[row], d.sheets,
                 tape.memory[b], d.memory, tape.links[b], d.links, d_reads,

@@ -110,7 +110,7 @@ class Fused(Driver):
         return torch.from_numpy(np.concatenate([views, self.tape.lstm_cell[self.latest_rows]], 1))
 
     def contents(self) -> Tensor:
-        return torch.from_numpy(self.tape.memory[..., : self.shape.cells]).mT.contiguous()
+        return self.by_cell(torch.from_numpy(self.tape.memory), 2).mT.contiguous()
 
     def detach(self) -> None:
         self.since[:] = self.tape.time

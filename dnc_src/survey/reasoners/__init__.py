@@ -87,7 +87,7 @@ def register_reasoners() -> None:
     _train("module_network", shapes, "8", batch=48, final_updates=400)
     _train("monolithic", shapes, "8", batch=48, final_updates=400)
 
-    in_turn = {"optimiser": "adam", "learning_rate": 0.0005, "batch": 32, "decay_share": 0}
+    in_turn: dict[str, Any] = {"optimiser": "adam", "learning_rate": 0.0005, "batch": 32, "decay_share": 0}
     in_turn |= {"force_after": 100, "final_updates": 100}
     _train("neurocoder", neurocoder.InTurn(), "10", seeds=12, cells=50, **in_turn)
     _train("perceptron", neurocoder.InTurn(), "0", seeds=12, units=695, **in_turn)
@@ -106,7 +106,8 @@ def register_reasoners() -> None:
     pairs = subgraphs.CommonSubgraph("common_subgraph", "Common subgraph", (6, 9))
     _train("glsearch", pairs, "learned", batch=4, check_episodes=4, units=24, final_updates=400)
 
-    longer, longest = {"learning_rate": 0.01, "final_updates": 1500}, {"final_updates": 3000, "batch": 48}
+    longer: dict[str, Any] = {"learning_rate": 0.01, "final_updates": 1500}
+    longest = {"final_updates": 3000, "batch": 48}
     subset_sum = alignment.SubsetSum("subset_sum", "Subset sum", (5, 5))
     for task, rounds, changes in (
         (alignment.Range("value_range", "Range of values", (10, 10)), "1", {"variant": "numeric"}),
