@@ -112,8 +112,9 @@ def add_own_gradient(views: np.ndarray, d_out: np.ndarray, d_own: np.ndarray) ->
     for first in range(0, len(views), steps):
         for k in range(0, len(d_own), 4):
             inputs = k, k + 1, k + 2, k + 3
-            for o in range(0, d_own.shape[1], 4):
-                outputs = many_rows(0) + o
+            block = many_rows((0, 0))  # four if there are registers for their sums, and else two
+            for o in range(0, d_own.shape[1], len(block)):
+                outputs = block + o
                 sums = zeros(inputs, outputs)
                 for t in range(first, min(first + steps, len(views))):
                     for j in range(0, views.shape[2], LANES):
