@@ -57,6 +57,12 @@ class Study:
         self.task, self.architecture = models[0].task, models[0].settings.architecture
         self._seeds = Counter(model.settings.budget for model in models)
 
+    @classmethod
+    def central(cls, seeds: int | Sequence[int] | None, profile: str, notebook: str = "study") -> Self:
+        """p=10 and p=n on Shortest Path, with the further seeds that the plan gives the lead of one over the other."""
+        further = range(get_profile(profile).central_seeds) or None
+        return cls("shortest_path", "10, n", further if seeds is None else seeds, profile, notebook)
+
     @property
     def budgets(self) -> list[str]:
         return list(dict.fromkeys(model.settings.budget for model in self.models))
@@ -141,7 +147,7 @@ class Study:
         """Accuracy by size for each extension: a multiple of the training cells, and a read temperature.
 
         By default a line ends at the size that fills its memory, or twice the training memory. A step's cost grows with
-        the square of the cells, so more than twice the cells get every other size, half the graphs and 12 seeds.
+        the square of the cells in use, so over twice the cells get every other size, half the graphs and 12 seeds.
         """
         sizes, tables = self.possible(self.profile.memory_sizes) if edges is None else list(edges), []
         for multiple, temperature in extensions:

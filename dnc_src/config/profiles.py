@@ -11,6 +11,7 @@ class Profile:
 
     name: str
     most_seeds: int = 1  # of any one budget, unless the caller lists the seeds
+    central_seeds: int = 0  # of p=10 and p=n for the central lead, if that has more
 
     lesson_episodes: int = 128
     sizes: tuple[int, ...] = (5, 15, 25, 35, 50, 75, 90, 110, 130, 150, 190, 250)
@@ -43,7 +44,7 @@ PROFILES = {
             other_episodes=4,
         ),
         Profile("quick", most_seeds=5, far_sizes=(75, 150, 300), far_episodes=200),
-        Profile("published", most_seeds=48),
+        Profile("published", most_seeds=48, central_seeds=144),
         Profile("unshared"),
         Profile("paper"),
     )

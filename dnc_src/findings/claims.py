@@ -37,11 +37,12 @@ class Claim:
     slack: float = 0.0  # a verdict must also hold with the thresholds moved this far
     primary: bool = False
     holm_divisor: int = PRIMARY_CLAIMS  # the primary claims that are open, this one included, when it is judged
+    looks: int = 1  # at a growing set of seeds; each gives chance a try, so they share the error rate
     fragile: bool = False  # whether another reasonable way to measure it gives another verdict
 
     @property
     def interval(self) -> tuple[float, float]:
-        level = 1 - _ERROR_RATE / (self.holm_divisor if self.primary else 1)
+        level = 1 - _ERROR_RATE / self.looks / (self.holm_divisor if self.primary else 1)
         return self.estimate.interval(level) if self.estimate else (math.nan, math.nan)
 
     @property

@@ -94,6 +94,12 @@ def test_holm_judges_a_claim_more_mildly_as_others_are_decided(clear, expected):
     assert replace(marginal, primary=False).verdict == "reproduced"
 
 
+def test_a_second_look_halves_the_error_rate():
+    """With p = 0.04."""
+    once = claim(Estimate(2.054, 1, 10**6, 48), above=0)
+    assert (once.verdict, replace(once, looks=2).verdict) == ("reproduced", "inconclusive")
+
+
 def test_a_ledger_survives_its_notebook():
     ledger = Ledger(claim(Estimate(0.5, np.nan, 0, 1), below=1), claim(None), claim(Estimate(0.5, 0.1, 9, 10), above=0))
     assert Ledger.from_json(ledger._repr_mimebundle_()[1]["claims"]).markdown() == ledger.markdown()

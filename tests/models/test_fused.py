@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from dnc_src.models.architecture import Architecture
 from dnc_src.models.dnc import DNC
 from dnc_src.models.fused.driver import Driver
+from dnc_src.models.fused.slots import slots_of_cells
 from dnc_src.models.memory import split_interface
 from dnc_src.tasks.tokens import Tokens
 
@@ -114,6 +115,27 @@ def test_400_steps_with_saturated_gates_and_full_memory(biases, cells):
 def test_any_size_and_temperature(seed, cells, width, temperature):
     model = with_biases(Architecture(8, cells, width, heads=2, units=1 + seed % 20), seed, **NEUTRAL)
     assert_fused_matches_plain(model, random_tokens([8, 1 + seed % 11], 8, seed), temperature)
+
+
+@given(
+    st.integers(0, 1000), st.integers(2, 90), st.sampled_from([-16.0, -2.0, 6.0]), st.sampled_from([-4.0, 0.0, 16.0])
+)
+def test_cells_that_share_a_slot_match_cells_that_do_not(seed, cells, write_gate, allocation_gate):
+    biases = NEUTRAL | {"write_gate": write_gate, "allocation_gate": allocation_gate}
+    model, tokens = with_biases(Architecture(8, cells, 8, 2, 9), seed, **biases), random_tokens([20, 7], 8, seed)
+    if write_gate > -16:  # else the memory's gradients are no larger than their rounding
+        assert_fused_matches_plain(model, tokens)
+    with torch.no_grad():
+        fast, plain = (each.advance(each.start(2), tokens) for each in (model, copy.deepcopy(model).double()))
+    assert_agree({"outputs": fast}, {"outputs": plain})
+
+
+@torch.no_grad()
+def test_only_the_cells_that_are_written_get_a_slot():
+    model = with_biases(Architecture(8, 1000, 8, 2, 9), allocation_gate=30.0, write_gate=30.0, free_gates=-30.0)
+    model.advance(state := model.start(2), random_tokens([20, 7], 8))
+    assert slots_of_cells(state.tape.sheets[state.latest_rows], 1000).max(1).tolist() == [20, 7]
+    assert state.weightings()[1].argmax(1).tolist() == [19, 6]
 
 
 @pytest.mark.parametrize("backend", ["fused", "plain"])
