@@ -1,6 +1,6 @@
 """The book's question, put to each system: do more steps help beyond the training size?"""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ TRIALS = {
     "rrn": Trial("pretty_clevr", "4", (8, 12), 4, (1, 2, 3, 4, 6, 8)),
     "graph_memory": Trial("two_graphs", "5", (10, 16), 5, (1, 2, 4, 5, 6, 10)),
     "module_network": Trial("shapes", "8", (2, 4), 2, (0, 1, 2, 3, 4)),
-    "neurocoder": Trial("piecewise", "4", (1, 1), 4, (1, 2, 3, 4, 6, 8)),
+    "neurocoder": Trial("piecewise", "4", (1, 2), 4, (1, 2, 3, 4, 6, 8)),
     "dnf_network": Trial("dnf", "randint(2,4)", (30, 60), 3, (1, 2, 3, 4, 6), 0.1),
     "glsearch": Trial("common_subgraph", "learned", (9, 12), 16, (8, 16, 32), 0.03),
     "gnn": Trial("monsters", "3", (6, 8), 3, (1, 2, 3, 4, 6)),
@@ -34,8 +34,8 @@ TRIALS = {
 def by_steps(survey: Survey, processor: str) -> pd.DataFrame:
     """Accuracy at both sizes, with the steps in the column `p`."""
     trial = TRIALS[processor]
-    sizes = dict.fromkeys(trial.sizes)
-    table = survey.measure(trial.task, [processor], sizes, trial.trained_with, share=trial.share, budget=trial.steps)
+    running: dict[str, Any] = {"share": trial.share, "budget": trial.steps}
+    table = survey.measure(trial.task, [processor], trial.sizes, trial.trained_with, **running)
     return table.assign(p=pd.to_numeric(table.budget))
 
 

@@ -32,17 +32,19 @@ class InTurn(Question):
 
 
 def at(x: float) -> Problem:
-    """For x from 0 to 1. A label is one of 100 levels of a curve that is made of four parabolas."""
-    piece, within = divmod(x * PIECES, 1)
-    level = round(LEVELS * (0.5 + float(np.polyval(_COEFFICIENTS[int(piece)], 2 * within - 1)) / 5))
+    """A label is one of 100 levels of a curve. Four parabolas share x from 0 to 1, and the outer two go on."""
+    piece = min(max(0, int(x * PIECES)), PIECES - 1)
+    level = round(LEVELS * (0.5 + float(np.polyval(_COEFFICIENTS[piece], 2 * (x * PIECES - piece) - 1)) / 5))
     return posed(_BLANKS, level, numbers=np.pad([[8 * x - 4, 1]], ((0, INPUTS // 2 - 1), (0, 0))))
 
 
 class Piecewise(Question):
-    alphabet, size_range, tolerance, baselines = LEVELS, range(1, 2), 3, {"the middle": always(LEVELS // 2)}
+    """At size 2, the inputs reach a twentieth further on each side than in training."""
+
+    alphabet, size_range, tolerance, baselines = LEVELS, range(1, 3), 3, {"the middle": always(LEVELS // 2)}
 
     def draw(self, size: int, labels: int, rng: np.random.Generator) -> Problem:
-        return at(rng.random())
+        return at(rng.uniform(-(margin := (size - 1) / 20), 1 + margin))
 
 
 def _answer(outputs: Tensor, architecture: Architecture) -> Tensor:
