@@ -1,5 +1,7 @@
 """The equivariant model: its symmetry, its kernels, and what it adds to training and measuring."""
 
+import copy
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -37,9 +39,31 @@ def test_fused_matches_plain(variant):
     assert_fused_matches_plain(model, tokens, marked=disturbed(tokens, model.architecture))
 
 
+@pytest.mark.parametrize("last_cell", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_fused_matches_plain_on_a_nearly_full_memory(seed, last_cell):
+    model, tokens = perturbed(seed=seed), random_tokens([25, 5], 20)
+    model.switches = model.switches._replace(last_cell_as_reference=last_cell)
+    assert_fused_matches_plain(model, tokens, marked=disturbed(tokens, model.architecture))
+
+
+@torch.no_grad()
+def test_a_path_does_not_depend_on_the_order_that_rounding_gives_to_empty_cells():
+    """In float64, this seed stores an edge in the last cell."""
+    network = dnc.load("shortest_path", "learned", 9, processor="equivariant").network
+    problems = PATHS.sample(PATHS.lesson_with(72, 32), 4, 32, np.random.default_rng(0), "length_first")
+    logits = []
+    for each in network, copy.deepcopy(network).double():
+        each.advance(state := each.start(4), prompts(problems, np.full(4, 10)))
+        logits.append(each.advance(state, answer_step(np.zeros((4, 2), int), np.ones(4, bool))).float())
+    assert state.contents()[:, -1].norm(dim=1).min() > 1
+    assert (logits[0] - logits[1]).abs().max() < 0.01 * logits[1].abs().max()
+
+
 @torch.no_grad()
 def test_a_second_look_takes_the_second_label_from_a_step_that_is_shown_the_first():
     twice, once = perturbed("second look"), perturbed()
+    once.switches = twice.switches
     running, blank = np.array([True, False, True]), np.zeros((3, 2), int)
     states = twice.start(3), once.start(3)
     tokens = random_tokens([12, 5, 9], 20)

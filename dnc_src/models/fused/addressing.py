@@ -106,6 +106,17 @@ def inverse_norm(key: np.ndarray, unit_keys: bool) -> float:
 
 
 @inner
+def place_of_least(values: np.ndarray, slots: int) -> int:
+    """Ties go to the lowest slot."""
+    least, place = zeros(0) + math.inf, zeros(0)
+    for j in range(0, slots, LANES):
+        value = where_less(counting_from(j), slots, load(values, j), math.inf)
+        place = where_less(value, least, counting_from(j), place)
+        least = where_less(value, least, value, least)
+    return int(lowest(where_equal(least, lowest(least), place, slots - 1)))
+
+
+@inner
 def diagonal_of(rows: Any) -> Any:
     """The column in which each row of the links is zero. Slot 0 has none."""
     return where_equal(numbers(rows), 0, -1, numbers(rows))

@@ -49,6 +49,9 @@ from .tiles import (
     zeros,
 )
 
+# Undoing a write to an empty entry leaves up to this share of it. Reads on a log scale would magnify that.
+_ROUNDING = 2e-6
+
 
 @inner
 def _restore_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, log: np.ndarray, logged: int) -> int:
@@ -114,7 +117,9 @@ def _rewind_memory(
         for j in range(0, memory.shape[1], LANES):
             weight, stored, d_match = load(now, WRITE, j), load(memory, rows, j), load(d_matches, heads, j)
             kept = 1 - weight * erase
-            old = where_less(WEAR_LIMIT, load(now, WEAR, j), stored, (stored - weight * vector) / kept)
+            rest = stored - weight * vector
+            rest = where_less(rest * rest, stored * stored * _ROUNDING**2, 0, rest)
+            old = where_less(WEAR_LIMIT, load(now, WEAR, j), stored, rest / kept)
             change = vector - erase * old
             new = old + weight * change
             d_keys += d_match * new

@@ -25,6 +25,7 @@ from .addressing import (
     add_matches,
     diagonal_of,
     inverse_norm,
+    place_of_least,
     softmax,
     split_interface,
     weighted_cells,
@@ -37,7 +38,6 @@ from .tiles import (
     column_of,
     counting_from,
     load,
-    lowest,
     many_rows,
     splat,
     sqrt,
@@ -71,17 +71,6 @@ def _update_usage(before: np.ndarray, now: np.ndarray, free_gates: np.ndarray) -
 
 
 @inner
-def _least_used(candidates: np.ndarray, slots: int) -> int:
-    """Ties go to the lowest index."""
-    least, place = zeros(0) + math.inf, zeros(0)
-    for j in range(0, slots, LANES):
-        candidate = load(candidates, j)
-        place = where_less(candidate, least, counting_from(j), place)
-        least = where_less(candidate, least, candidate, least)
-    return int(lowest(where_equal(least, lowest(least), place, slots - 1)))
-
-
-@inner
 def _allocate(
     before: np.ndarray,
     now: np.ndarray,
@@ -98,12 +87,12 @@ def _allocate(
     for j in range(0, len(out), LANES):
         store(0, out, j)
     for j in range(0, slots, LANES):
-        store(where_less(counting_from(j), slots, load(usage, j), math.inf), candidates, j)
+        store(load(usage, j), candidates, j)
     candidates[0], shared_usage = math.inf, usage[0]  # slot 0 has the last cells, so it loses ties
     earlier = reach = 1.0  # products of earlier usages; `reach` leaves out the first, as its gradient does
     count = 0
     while count < slots and reach > _NEGLIGIBLE:
-        slot, sharing = _least_used(candidates, earlier_slots), 1
+        slot, sharing = place_of_least(candidates, earlier_slots), 1
         if not shared_usage < candidates[slot]:
             candidates[slot] = math.inf
         elif slots < cells and share * earlier > SMALLEST_OWN_WEIGHT:
@@ -235,7 +224,8 @@ def memory_forward(
         store(0, backward, heads, j)
         store(0, forward, heads, j)
 
-    add_matches(memory, vectors[count + WRITE_KEY :], 0, now[WRITE_COSINE:])
+    if write_gates[0] < 1:  # else the lookup has no share in the write, and no gradient
+        add_matches(memory, vectors[count + WRITE_KEY :], 0, now[WRITE_COSINE:])
     _to_cosines(now[WRITE_COSINE], vectors[count + WRITE_KEY], before, unit_keys)
     softmax(now[WRITE_COSINE], strengths[count], slots, sharing, by_key)
     _mix_write_weights(before, now, by_key, by_usage, write_gates, sharing)

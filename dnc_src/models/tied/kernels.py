@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dnc_src.jit import inner, kernel
-from dnc_src.models.fused.addressing import READ, WRITE_VECTOR
+from dnc_src.models.fused.addressing import READ, SQUARED_NORM, WRITE_VECTOR, place_of_least
 from dnc_src.models.fused.arithmetic import clear, clip_norm, copy, sigmoid, tanh
 from dnc_src.models.fused.memory_backward import memory_backward
 from dnc_src.models.fused.memory_forward import memory_forward
+from dnc_src.models.fused.slots import slots_in
 from dnc_src.models.fused.tape import OUTPUT, Carried, Shape, Tape
 from dnc_src.models.fused.tiles import LANES, add_to, align_stack, load, store, where_equal, where_less
 from dnc_src.tasks.tokens import QUERY
@@ -42,6 +43,11 @@ def _add_rows(source: np.ndarray, target: np.ndarray) -> None:
     for k in range(len(source)):
         for j in range(0, source.shape[1], LANES):
             add_to(load(source, k, j), target, k, j)
+
+
+@inner
+def _reference_slot(sheet: np.ndarray, on: Switches) -> int:
+    return 0 if on.last_cell_as_reference else place_of_least(sheet[SQUARED_NORM], slots_in(sheet))
 
 
 @inner
@@ -140,8 +146,9 @@ def forward(
             )  # fmt: skip
 
             _copy_rows(between, after)
+            reference = _reference_slot(tape.sheets[row], on)
             for head in range(heads if steps[b, t, 2] % NOISY < STALLED else 0):
-                empty = tape.sheets[row, READ + head, 0]  # the last cell is in the first slot
+                empty = tape.sheets[row, READ + head, reference]
                 view_read(after[size + head], empty, on.scaled_reads, after[SHOWN + head], after[SHOWN + heads + head])
             if steps[b, t, OUTPUT] >= 0:
                 _copy_rows(after[:end], outputs[steps[b, t, OUTPUT] - first_output])
@@ -177,11 +184,12 @@ def backward(
                 _add_rows(d_outputs[tape.steps[row, OUTPUT], :end], d.features)
                 _add_rows(d_outputs[tape.steps[row, OUTPUT], end:], d.lstm_cell)
             clear(d_reads)
+            reference = _reference_slot(tape.sheets[row], on)
             for head in range(0 if stalled else heads):
                 d_linear, d_logarithmic = d.features[SHOWN + head], d.features[SHOWN + heads + head]
-                read, empty = tape.features[row, size + head], tape.sheets[row, READ + head, 0]
+                read, empty = tape.features[row, size + head], tape.sheets[row, READ + head, reference]
                 d_empty = view_read_backward(read, empty, on.scaled_reads, d_linear, d_logarithmic, d_reads[head])
-                d.sheets[READ + head, 0] += d_empty
+                d.sheets[READ + head, reference] += d_empty
             tape.logged[b] = memory_backward(
                 vectors.reshape(-1), d_interface, tape.sheets[row - 1], tape.sheets[row], d.sheets,
                 tape.memory[b], d.memory, tape.links[b], d.links, d_reads,

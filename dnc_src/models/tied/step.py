@@ -42,6 +42,7 @@ class Switches(NamedTuple):
     strength_by_norm: bool = False
     dead_zone: bool = False
     squashed_keys: bool = False
+    last_cell_as_reference: bool = False  # for reads, and not the emptiest; the last often holds some edge
 
 
 class Weights(NamedTuple):
@@ -75,14 +76,18 @@ def apply_layer(layer: Layer, views: Tensor, phase: Tensor, max_pooling: bool) -
     return own + shared[:, :outputs, None], shared[:, outputs:]
 
 
-def view_of_reads(memory: MemoryState, scaled: bool) -> Tensor:
-    """Each read over its largest entry, and on a log scale over the weight of the last cell, which stays empty.
+def view_of_reads(memory: MemoryState, on: Switches) -> Tensor:
+    """Each read over its largest entry, and on a log scale over the weight of the emptiest cell.
 
     Neither depends on how many other edges share the read weights.
     """
-    peak = memory.reads.abs().amax(2, keepdim=True).clamp(min=SMALLEST_PEAK) if scaled else 1
-    empty = memory.read_weights[..., -1:] + SMALLEST_WEIGHT
-    return torch.cat([memory.reads / peak, LOG_SCALE * (memory.reads / empty).asinh()], 1)
+    peak = memory.reads.abs().amax(2, keepdim=True).clamp(min=SMALLEST_PEAK) if on.scaled_reads else 1
+    if on.last_cell_as_reference:
+        reference = memory.read_weights[..., -1:]
+    else:
+        emptiest = memory.memory.detach().square().sum(2).argmin(1)[:, None, None]
+        reference = memory.read_weights.gather(2, emptiest.expand(-1, memory.reads.shape[1], 1))
+    return torch.cat([memory.reads / peak, LOG_SCALE * (memory.reads / (reference + SMALLEST_WEIGHT)).asinh()], 1)
 
 
 def key_noise(weights: Weights, places: Tensor, labels: int) -> Tensor:
@@ -117,7 +122,7 @@ def per_label_step(weights: Weights, state: State, token: Tensor, temperature: f
             read_strengths=ask.read_strengths * read_norms, write_strength=ask.write_strength * write_norm[:, None]
         )
     memory = memory_step(state.memory, ask, temperature)
-    reads = torch.where(token[:, 2, None, None] % NOISY >= STALLED, reads, view_of_reads(memory, on.scaled_reads))
+    reads = torch.where(token[:, 2, None, None] % NOISY >= STALLED, reads, view_of_reads(memory, on))
     return State(torch.cat([shown, reads, hidden], 1), lstm_cell, memory)
 
 
