@@ -9,6 +9,7 @@ from torch import Tensor
 
 from dnc_src.models.fused.buffers import borrow, borrow_zeros, round_up
 from dnc_src.models.fused.driver import Driver
+from dnc_src.models.fused.slots import SPLIT_OFF
 from dnc_src.models.fused.tape import Carried, Shape, empty_tape
 from dnc_src.models.memory import empty_memory
 from dnc_src.models.unroll import PlainUnroll, Recurrence, State
@@ -65,6 +66,8 @@ class Fused(Driver):
         interface = round_up(heads + 3 + round_up(5 * heads + 3, labels) // labels, BLOCK)  # with rows for the scalars
         entries = packed[0].shape[1], interface, units, size + 2 * heads, size
         self.tape = empty_tape(self.shape, [(count, labels) for count in entries], labels, weights.links, self.capacity)
+        if weights.switches.last_cell_as_reference:  # what it holds depends on the order of nearly equal usages
+            self.tape.sheets[self.tape.first_row, SPLIT_OFF] = cells - 1
         self.output_shape = SHOWN + 2 * heads + 2 * units, labels
         self.most_terms = max(size, packed[1].shape[1], packed[3].shape[1])
         self.tie_to_autograd(packed)
