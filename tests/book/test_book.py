@@ -8,6 +8,7 @@ import subprocess
 import sys
 from urllib.parse import unquote, urldefrag
 
+import nbformat
 import pandas as pd
 import papermill
 import pytest
@@ -133,8 +134,12 @@ def test_one_figure_is_rebuilt_and_the_other_pages_are_kept(smoke_build, build):
 
 
 def test_nbval_runs_every_notebook(smoke_build, tmp_path):
-    for notebook, parameters in distribute(NOTEBOOKS, {"profile": "smoke"}).items():
-        papermill.execute_notebook(notebook, tmp_path / notebook.name, parameters, prepare_only=True)
-    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", *tmp_path.glob("*.ipynb")]
-    command += ["--numprocesses", "2", "--dist", "loadscope"]  # most of the time goes to starting kernels
+    """In one kernel, since each takes seconds to start, but in reverse order, so that none can rely on another."""
+    joined = nbformat.v4.new_notebook(metadata=nbformat.read(NOTEBOOKS[0], 4).metadata)
+    for notebook, parameters in distribute(NOTEBOOKS[::-1], {"profile": "smoke"}).items():
+        prepared = papermill.execute_notebook(notebook, None, parameters, prepare_only=True)
+        sources = ["%reset -f", *(cell.source for cell in prepared.cells if cell.cell_type == "code")]
+        joined.cells += map(nbformat.v4.new_code_cell, sources)
+    nbformat.write(joined, tmp_path / "all.ipynb")
+    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", "all.ipynb"]
     assert subprocess.run(command, env=os.environ | {"DNC_BUILD": str(smoke_build)}, cwd=tmp_path).returncode == 0

@@ -151,7 +151,7 @@ def test_shipped_runs_are_reused_and_never_written(build, tmp_path, monkeypatch)
         ({"labels": 16}, "too few"),
         ({"beta": "high"}, "beta must be"),
         ({"seed": -1}, "seed must be"),
-        ({"seed": 77}, "train it first"),
+        ({"seed": 7777}, "train it first"),
     ],
 )
 def test_bad_settings_name_the_cause(arguments, cause):
