@@ -94,7 +94,7 @@ class CarryingUnroll(FusedUnroll):
     def end_group(self, carried: Carried, group: np.ndarray) -> None:
         carried.features[:, self.shape.units :] += carried.interface_input[:, self.shape.units :]
         found = torch.from_numpy(carried.features)[:, self.real_features], *_views(self.sizes, *carried[2:])
-        for gradient, values in zip(self.first_gradients, found, strict=False):
+        for gradient, values in zip(self.first_gradients, found, strict=False):  # none without a first state
             if gradient is not None:
                 gradient[group] = values[: len(group)]
 
