@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import torch
+
 from dnc_src import InputError
 from dnc_src.evaluation import measurements
 from dnc_src.paths import CHECKOUT, build_folder, write_atomically
@@ -59,4 +61,4 @@ def seconds_left() -> float | None:
     if 2 * len(shared) < len(done):
         return None
     pace = (1 + sum(done[key] for key in shared)) / (1 + sum(float(theirs[key]["seconds"]) for key in shared))
-    return pace * sum(float(theirs[key]["seconds"]) for key in theirs.keys() - shared)
+    return pace * sum(float(theirs[key]["seconds"]) for key in theirs.keys() - shared) / torch.get_num_threads()

@@ -7,10 +7,11 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any
 
 import nbformat
@@ -44,30 +45,36 @@ def chosen_notebooks(only: str) -> list[Path]:
 def run_notebooks(shares: dict[Path, dict[str, Any]], parameters: dict[str, Any], estimate: bool, kernels: int) -> None:
     """Each replaces its earlier result only once it has run to the end."""
     built, numbers = {"commit": commit(), "parameters": parameters}, itertools.count(1)
-    idle: SimpleQueue[KernelManager] = SimpleQueue()
+    waiting = deque(shares)
     site.executed_folder().mkdir(parents=True, exist_ok=True)
 
-    def run(notebook: Path) -> None:
-        kernel, running = idle.get(), site.executed_folder() / f"running_{notebook.name}"
+    def run(kernel: KernelManager, notebook: Path) -> None:
+        running = site.executed_folder() / f"running_{notebook.name}"
         left = seconds_left() if estimate else None
         note = f", with about {left / 60:.0f} min of measuring left" if left else ""
         print(f"[{next(numbers)}/{len(shares)}] {notebook.name}{note}", file=sys.stderr)
-        try:
-            execute(kernel, notebook, running, shares[notebook])
-        finally:
-            idle.put(kernel)
+        execute(kernel, notebook, running, shares[notebook])
         result = nbformat.read(running, as_version=4)
         result.metadata.built = built
         write_atomically(site.executed_folder() / notebook.name, nbformat.writes(result).encode())
         running.unlink()
 
+    def work_through(kernel: KernelManager, take: Callable[[], Path]) -> None:
+        try:
+            while waiting:
+                run(kernel, take())
+        finally:  # a failure stops the other kernel too
+            waiting.clear()
+
     with ThreadPoolExecutor(kernels) as pool, ExitStack() as started:  # an interrupt ends the kernels first
-        for _ in range(kernels):
-            idle.put(started.enter_context(shared_kernel(DNC_FIGURES=str(site.plots_folder()))))
-        alone = [each for each in shares if kernels == 1 or each == _TRAINS_ALL]
-        for notebook in alone:
-            run(notebook)
-        list(pool.map(run, [each for each in shares if each not in alone]))
+        # A thread that spins while it waits for work would take a core from the other kernel.
+        environment = {"DNC_FIGURES": str(site.plots_folder()), "OMP_WAIT_POLICY": "PASSIVE"}
+        lanes = [started.enter_context(shared_kernel(**environment)) for _ in range(kernels)]
+        if kernels > 1 and _TRAINS_ALL in waiting:
+            waiting.remove(_TRAINS_ALL)
+            run(lanes[0], _TRAINS_ALL)
+        # Neighbours share their models and measurements, so a second kernel starts from the far end.
+        list(pool.map(work_through, lanes, (waiting.popleft, waiting.pop)))
 
 
 def parameters_of(options: argparse.Namespace) -> dict[str, Any]:
@@ -98,8 +105,8 @@ def main(arguments: list[str] | None = None) -> None:
             shutil.rmtree(site.workspace(), ignore_errors=True)
         with measuring_afresh(repr(parameters)) if options.afresh else nullcontext():
             usual = whole and parameters == {"profile": "published"}
-            # With nothing to measure, a notebook keeps only one core busy.
-            run_notebooks(shares, parameters, usual and options.afresh, 2 if usual and not options.afresh else 1)
+            # Much of a notebook's work is on one core. With other parameters, two might train the same run.
+            run_notebooks(shares, parameters, usual and options.afresh, kernels=2 if usual else 1)
         site.assemble()
         index = site.render()
     print(f"Built in {time.monotonic() - start:.0f} s. Open {index.as_uri()}")

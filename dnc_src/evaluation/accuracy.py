@@ -117,9 +117,9 @@ def evaluate(
         descriptions = [graphs | memory | {"budget": each.text} for each in budgets]
         found = {i: known for i, key in enumerate(keys) if (known := cache.recall(key, planning[i]))}
         if missing := [i for i in range(len(keys)) if i not in found]:
-            start = time.monotonic()
+            start = time.process_time()
             fresh = score(model.network, model.task, problems, planning[missing], used, temperature)
-            cost = {"graph_seed": graph_seed, "seconds": round((time.monotonic() - start) / len(missing), 4)}
+            cost = {"graph_seed": graph_seed, "seconds": round((time.process_time() - start) / len(missing), 4)}
             for i, *measured in zip(missing, *fresh, strict=True):
                 found[i] = Scores(*measured)
                 cache.remember(keys[i], found[i], planning[i], descriptions[i] | cost)

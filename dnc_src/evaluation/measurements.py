@@ -67,7 +67,7 @@ class Cache:
 
     def __init__(self, run: str) -> None:
         self.run, self.path = run, build_folder() / "measurements" / f"{run}.json"
-        self.records = _read(self.path)
+        self.records, self.added = _read(self.path), dict[str, Record]()
 
     def recall(self, key: str, planning: np.ndarray) -> Scores | None:
         record, since = self.records.get(key), _fresh_since()
@@ -82,7 +82,7 @@ class Cache:
 
     def remember(self, key: str, scores: Scores, planning: np.ndarray, description: Record) -> None:
         """Planning steps are kept only if the model chose them."""
-        self.records[key] = description | {
+        self.records[key] = self.added[key] = description | {
             "key": key,
             "run": self.run,
             "time": time.time(),
@@ -94,4 +94,5 @@ class Cache:
         }
 
     def save(self) -> None:
+        self.records = _read(self.path) | self.added  # another process may have measured this run meanwhile
         write_atomically(self.path, json.dumps(self.records).encode())

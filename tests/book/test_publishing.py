@@ -53,6 +53,14 @@ def test_measuring_afresh_resumes_only_a_recent_interrupt_of_the_same_code(failu
     assert cache.recall("earlier", STEPS).correct.all()
 
 
+def test_two_writers_keep_each_others_measurements():
+    caches = {key: measurements.Cache("a-seed0") for key in ("first", "second")}
+    for key, cache in caches.items():
+        cache.remember(key, Scores(np.ones(3, bool), STEPS, np.empty((0, 2))), STEPS, {"seconds": 1})
+        cache.save()
+    assert measurements.Cache("a-seed0").records.keys() == caches.keys()
+
+
 def test_an_equals_sign_in_a_default_hides_no_parameter(tmp_path):
     cell = nbformat.v4.new_code_cell('budgets = "p=10, p=n"  # p = n is linear', metadata={"tags": ["parameters"]})
     nbformat.write(
