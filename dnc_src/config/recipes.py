@@ -86,32 +86,20 @@ def dnc(wanted: Request) -> Settings:
 
 
 def dnc_for_cuts(wanted: Request) -> Settings:
-    """A small model learns the task, further warm-up runs bring it to full size, and only then it gets the budget."""
+    """It learns faster with few cells and no links, so a warm-up run with the same seed and budget comes first."""
     if wanted.profile not in _TIED_CELLS:
         return dense_dnc(wanted)
-    published = wanted.profile == "published"
-    labels = 64 if published else 32
-    shape = Architecture(labels, _TIED_CELLS[wanted.profile], labels, heads=4, units=24, forget_bias=2, write_bias=-6)
-
-    warm_up = wanted.warm_up("mincut_warm_up", "ceil(400/randint(4,50))")  # 8 to 100 steps, and 15 at the median
-    full = replace(wanted.changed(shape), variant="no links")
-    first = replace(TIED, batch=64, force_after=200, final_updates=9000)
-    start = warm_up.settings(replace(full, labels=32, width=32, cells=80), first, "shared_dnc")
-    growing = [
-        (32, 500, 32),
-        (48, 500, 32),
-        (full.labels, 1000, 32),
-        (full.labels, 1000, 64),
-    ]  # at once, it would forget
-    for labels, updates, batch in growing if published else [(full.labels, 300, 32)]:
-        recipe = replace(TIED, learning_rate=0.003, batch=batch, check_every=1, force_after=1, final_updates=updates)
-        start = warm_up.settings(replace(full, labels=labels, width=labels), recipe, "shared_dnc", start)
-
-    last = replace(TIED, learning_rate=0.0007, check_every=5, force_after=5, final_updates=400 if published else 100)
-    return wanted.settings(shape, last, "shared_dnc", start)
+    shape = Architecture(32, _TIED_CELLS[wanted.profile], width=32, heads=8, units=16, forget_bias=2, write_bias=-6)
+    first = replace(TIED, learning_rate=0.012, step_clip=5, check_episodes=64, force_after=400, final_updates=2000)
+    small = replace(wanted.changed(shape), cells=80, variant="no links")
+    start = wanted.warm_up("mincut_warm_up", wanted.budget).settings(
+        small, replace(first, planning_ramp=20), "tied_dnc"
+    )
+    last = replace(first, learning_rate=0.003, check_every=5, force_after=5, final_updates=300)
+    return wanted.settings(shape, last, "tied_dnc", start)
 
 
 # The budgets that the book trains, and the seeds of each.
 PATH_SEEDS = {"10": 48, "n": 48, "25": 5, "75": 5, "200": 5, "n**2": 5}
 PATH_SEEDS |= {"45": 1, "randint(20,75)": 1, "n+randint(0,50)": 1}
-CUT_SEEDS = dict.fromkeys(["10", "n", "75", "200"], 1)
+CUT_SEEDS = dict.fromkeys(["10", "n", "75", "200"], 5)
