@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
@@ -142,6 +143,7 @@ class Study:
         extensions: Iterable[Sequence[float]],
         edges: Iterable[int] | None = None,
         episodes: int | None = None,
+        most_edges: float = math.inf,
         **running: Any,
     ) -> pd.DataFrame:
         """Accuracy by size for each extension: a multiple of the training cells, and a read temperature.
@@ -149,7 +151,8 @@ class Study:
         By default a line ends at the size that fills its memory, or twice the training memory. A step's cost grows with
         the square of the cells in use, so over twice the cells get every other size, half the graphs and 12 seeds.
         """
-        sizes, tables = self.possible(self.profile.memory_sizes) if edges is None else list(edges), []
+        usual_sizes = self.possible(size for size in self.profile.memory_sizes if size <= most_edges)
+        sizes, tables = usual_sizes if edges is None else list(edges), []
         for multiple, temperature in extensions:
             part, cells, usual = self, round(multiple * self.architecture.cells), self.profile.memory_episodes
             own = [size for size in sizes if edges is not None or size <= max(cells, 2 * self.architecture.cells)]
@@ -176,14 +179,14 @@ class Study:
         return self.measure({"sampling": self.task.samplings[0]}, self.profile.lesson_episodes)
 
     def logs(self) -> pd.DataFrame:
-        """What training logged at each check."""
+        """What training logged at each check, warm-up runs included."""
         return _stacked(
-            [model.log.assign(trained_budget=model.settings.budget, seed=model.settings.seed) for model in self.models]
+            [each.history.assign(trained_budget=each.settings.budget, seed=each.settings.seed) for each in self.models]
         )
 
     def curriculum(self) -> pd.DataFrame:
         """What training logged as each model left each lesson."""
-        return self.logs().query("event != 'check'")
+        return self.logs().query("event != 'check' and lesson > 0")
 
 
 def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -7,15 +7,13 @@ import torch
 from torch import Tensor
 
 from dnc_src.models.architecture import Architecture
-from dnc_src.models.memory import split_interface
-from dnc_src.models.tied.dnc import TiedDNC
+from dnc_src.models.tied.dnc import FIRM, TiedDNC
 from dnc_src.models.tied.step import SHOWN, Switches
 from dnc_src.tasks.tokens import DESCRIBE, PHASES
 
 NEW_EQUATIONS = "max pooling", "relative reads", "strength by norm"
 SAME_EQUATIONS = "fixed writes", "quiet description", "no summary", "varied memory"  # they only restrict training
 
-_FIRM = 30.0  # before a sigmoid
 _MAXIMUM_GAIN, _TERMINATOR_GAIN = 0.25, 8.0  # a maximum over labels is larger than their mean
 _MOST_GROWTH = 3.0  # of a varied memory
 
@@ -24,7 +22,6 @@ class Bridge(TiedDNC):
     variants = *NEW_EQUATIONS, *SAME_EQUATIONS
     has_links, memory_grows = False, True
     free_gates: Tensor  # 0 for each weight that is held at its start value
-    free_interface: Tensor
     start_gates: Tensor
 
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
@@ -32,29 +29,17 @@ class Bridge(TiedDNC):
         has, heads, units = architecture.has, architecture.heads, architecture.units
         self.switches = Switches(max_pooling=has("max pooling"), strength_by_norm=has("strength by norm"))
         self.register_buffer("free_gates", torch.ones_like(self.gates), persistent=False)
-        self.register_buffer("free_interface", torch.ones_like(self.interface), persistent=False)
         self.register_buffer("start_gates", torch.zeros_like(self.gates), persistent=False)
         if has("relative reads"):
             self.gains[SHOWN : SHOWN + heads], self.gains[SHOWN + heads : SHOWN + 2 * heads] = 0, 1
         if has("no summary"):
             self.free_gates[self.view : 2 * self.view] = self.free_interface[self.view : 2 * self.view] = 0
         if has("quiet description"):  # the LSTM admits nothing until the query
-            self.start_gates[DESCRIBE - len(PHASES), units : 2 * units] = -_FIRM
-        if has("fixed writes"):
-            self._fix_the_writes()
-
-    def _fix_the_writes(self) -> None:
-        """Each edge goes into a new cell, and nothing else is ever written."""
-        free, (_, bias) = split_interface(self.free_interface, self.architecture.heads, 1), self.start_values()
-        for name in set(free._fields) - {"read_keys", "read_strengths", "read_modes"}:
-            getattr(free, name).zero_()
-        bias.allocation_gate.fill_(_FIRM)
-        bias.free_gates.fill_(-_FIRM)
-        bias.write_gate.fill_(-_FIRM)[DESCRIBE] = _FIRM
+            self.start_gates[DESCRIBE - len(PHASES), units : 2 * units] = -FIRM
 
     def matrices(self) -> tuple[Tensor, Tensor]:
-        gates = self.gates_with_forget_bias() * self.free_gates + self.start_gates
-        return gates, self.interface * self.free_interface + self.start_interface
+        gates, interface = super().matrices()
+        return gates * self.free_gates + self.start_gates, interface
 
     @property
     def summary_gain(self) -> float:

@@ -86,16 +86,16 @@ def dnc(wanted: Request) -> Settings:
 
 
 def dnc_for_cuts(wanted: Request) -> Settings:
-    """It learns faster with few cells and no links, so a warm-up run with the same seed and budget comes first."""
+    """It learns far faster while its writes are fixed, so a warm-up run with the same seed and budget comes first."""
     if wanted.profile not in _TIED_CELLS:
         return dense_dnc(wanted)
-    shape = Architecture(32, _TIED_CELLS[wanted.profile], width=32, heads=8, units=16, forget_bias=2, write_bias=-6)
-    first = replace(TIED, learning_rate=0.012, step_clip=5, check_episodes=64, force_after=400, final_updates=2000)
-    small = replace(wanted.changed(shape), cells=80, variant="no links")
-    start = wanted.warm_up("mincut_warm_up", wanted.budget).settings(
-        small, replace(first, planning_ramp=20), "tied_dnc"
-    )
-    last = replace(first, learning_rate=0.003, check_every=5, force_after=5, final_updates=300)
+    cells = _TIED_CELLS["smoke" if wanted.profile == "smoke" else "published"]  # `quick` shares the shipped runs
+    shape = Architecture(labels=32, cells=cells, width=32, heads=8, units=16, forget_bias=2, write_bias=-6)
+    recipe = replace(TIED, step_clip=50, check_episodes=64, retreat_below=0.15)
+    first = replace(recipe, learning_rate=0.018, planning_ramp=20, force_after=250, final_updates=4000)
+    held = replace(wanted.changed(shape), variant="fixed writes, no links")
+    start = wanted.warm_up("mincut_warm_up", wanted.budget).settings(held, first, "tied_dnc")
+    last = replace(recipe, learning_rate=0.0005, check_every=1, force_after=1, final_updates=120)
     return wanted.settings(shape, last, "tied_dnc", start)
 
 

@@ -56,6 +56,19 @@ class Model:
         """A row for each check, promotion and the finish."""
         return store.read_log(self.folder)
 
+    @property
+    def history(self) -> pd.DataFrame:
+        """The logs of its lineage as one run, whose last lesson goes on. Lessons are counted back from that."""
+        if self.start is None:
+            return self.log
+        before, last = self.start.history, len(self.task.lessons)
+        before = before.assign(
+            lesson=before.lesson + last - before.lesson.max(), event=before.event.replace("finished", "check")
+        )
+        own, totals = self.log[self.log.lesson == last].copy(), ["update", "sequence_steps", "seconds", "skipped"]
+        own[totals] += before[totals].max()
+        return pd.concat([before, own], ignore_index=True)
+
     def runnable(self, budget: Budget) -> Budget:
         """The budget, if this model can run with it."""
         if budget.is_learned and not self.budget.is_learned:

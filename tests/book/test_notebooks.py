@@ -87,5 +87,5 @@ def test_shipped_runs_train_again_from_their_settings_to_the_same_weights(build,
     )
     retrain.main([])
     again = dnc.Model(model.folder)
-    assert len(list(build.glob(f"runs/*/{store.WEIGHTS}"))) == len(again.lineage) == 3
+    assert len(list(build.glob(f"runs/*/{store.WEIGHTS}"))) == len(again.lineage) == 2
     assert store.checksum(again.network.state_dict()) == store.checksum(model.network.state_dict())

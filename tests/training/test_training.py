@@ -145,8 +145,17 @@ def test_overflowing_gradients_send_training_back_to_its_best_weights(monkeypatc
 
 def test_runs_with_a_warm_up_start_from_its_weights():
     model = dnc.train("mincut", 3, profile="smoke", learning_rate=1e-9)
-    assert [each.settings.task for each in model.lineage] == ["mincut_warm_up", "mincut_warm_up", "mincut"]
+    assert [each.settings.task for each in model.lineage] == ["mincut_warm_up", "mincut"]
     assert same_weights(model, model.start)
+    history = model.history
+    assert history.sequence_steps.max() == sum(each.log.sequence_steps.max() for each in model.lineage)
+    assert history.query("event != 'check'").lesson.tolist() == [0, 1, 2, 3, 4, 5]
+
+
+def test_each_cut_run_has_a_start_of_its_own_seed_and_budget():
+    for budget, seed in ("10", 0), ("n", 3):
+        start = settings_for("mincut", budget, seed, "published").start
+        assert (start.budget, start.seed, start.start) == (budget, seed, None)
 
 
 def test_nan_weights_give_nan_and_do_not_crash_the_kernel():

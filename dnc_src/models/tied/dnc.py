@@ -14,12 +14,14 @@ from dnc_src.errors import InputError
 from dnc_src.models.architecture import MAX_LABELS, Architecture
 from dnc_src.models.dnc import DNC
 from dnc_src.models.fused.buffers import round_up
+from dnc_src.models.memory import split_interface
 from dnc_src.models.unroll import Unroll
-from dnc_src.tasks.tokens import Tokens
+from dnc_src.tasks.tokens import DESCRIBE, Tokens
 
 from .per_label import PerLabel
 from .step import LABEL_BLOCK, SHOWN, Layer
 
+FIRM = 30.0  # before a sigmoid
 _CELLS_PER_GAIN = 10  # a read that is spread over the whole memory is small
 _OUTPUT_GAIN, _TERMINATOR_GAIN = 6.0, 4.0
 _LABELS_PER_SUM = 32  # sums over labels are divided by this
@@ -28,6 +30,11 @@ _LABELS_PER_SUM = 32  # sums over labels are divided by this
 def logits_of(views: Tensor, own: Tensor, terminator: Tensor) -> Tensor:
     """(..., 2, 1 + labels), from views and `output_weights`."""
     return torch.cat([terminator.mT @ views.sum(-1, keepdim=True), own.mT @ views], -1)
+
+
+def _without_held_weights(network: TiedDNC, state: dict[str, Tensor], prefix: str, _: object) -> None:
+    """So that a run with free writes, if it starts from these weights, starts with the same writes."""
+    state[f"{prefix}interface"] = state[f"{prefix}interface"] * network.free_interface
 
 
 class SharedDNC(PerLabel):
@@ -105,11 +112,29 @@ class SharedDNC(PerLabel):
 class TiedDNC(SharedDNC):
     """A label that is never shown keeps an all-zero view, so the same weights serve any number of labels."""
 
+    variants: tuple[str, ...] = "no links", "fixed writes"
     terminator_gain = _TERMINATOR_GAIN / _LABELS_PER_SUM
+    free_interface: Tensor  # 0 for each weight that is held at its start value
 
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
         super().__init__(architecture, seed)
         self.most_labels = MAX_LABELS
+        self.register_buffer("free_interface", torch.ones_like(self.interface), persistent=False)
+        if architecture.has("fixed writes"):
+            self._fix_the_writes()
+
+    def _fix_the_writes(self) -> None:
+        """Each edge goes into a new cell, and nothing else is ever written."""
+        free, (_, bias) = split_interface(self.free_interface, self.architecture.heads, 1), self.start_values()
+        for name in set(free._fields) - {"read_keys", "read_strengths", "read_modes"}:
+            getattr(free, name).zero_()
+        bias.allocation_gate.fill_(FIRM)
+        bias.free_gates.fill_(-FIRM)
+        bias.write_gate.fill_(-FIRM)[DESCRIBE] = FIRM
+        self.register_state_dict_post_hook(_without_held_weights)
+
+    def matrices(self) -> tuple[Tensor, Tensor]:
+        return self.gates_with_forget_bias(), self.interface * self.free_interface + self.start_interface
 
     def layers(self) -> tuple[Layer, Layer]:
         units, heads = self.architecture.units, self.architecture.heads
