@@ -129,7 +129,7 @@ def compare(
     """
 
     def measure(study: Study) -> pd.DataFrame:
-        return study.sizes(edges, study.profile.sweep_episodes, cells=cells, temperature=temperature)
+        return study.sizes(edges, most=study.profile.sweep_episodes, cells=cells, temperature=temperature)
 
     def draw(study: Study) -> Plot:
         return accuracy_by_size(study, measure(study), "compare")

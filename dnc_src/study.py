@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -17,6 +18,7 @@ from .config.settings import Settings
 from .errors import InputError
 from .evaluation.accuracy import evaluate, evaluate_baselines, summary
 from .evaluation.problem_sets import possible_sizes
+from .models.architecture import MAX_CELLS
 from .runs.model import Model, train_grid
 from .tasks import TRAINING_EDGES
 from .tasks.budget import parse_budgets
@@ -24,6 +26,7 @@ from .tasks.budget import parse_budgets
 PLANNING_STEPS = (*range(0, 20, 2), *range(20, 80, 5), *range(80, 160, 10), *range(160, 301, 20))
 _BASELINE_EPISODES = 400  # at most, unless one model has more
 _SEEDS_ON_LARGE_MEMORIES = 12
+_FAR = range(2 * TRAINING_EDGES + 1, MAX_CELLS)  # edges
 
 
 class Study:
@@ -103,10 +106,22 @@ class Study:
         episodes = max(episodes, min(_BASELINE_EPISODES, episodes * max(self._seeds.values())))
         return _stacked([*tables, self.baselines(**graphs | {"episodes": episodes})])
 
-    def sizes(self, edges: Iterable[int] | None = None, episodes: int | None = None, **running: Any) -> pd.DataFrame:
-        """Accuracy by the number of edges."""
-        edges = self.possible(self.profile.sizes) if edges is None else list(edges)
-        return self.measure({"edges": edges, "episodes": episodes}, self.profile.sweep_episodes, **running)
+    def sizes(
+        self, edges: Iterable[int] | None = None, episodes: int | None = None, most: int = 0, **running: Any
+    ) -> pd.DataFrame:
+        """Accuracy by the number of edges.
+
+        Without `episodes`, a seed gets the profile's number of graphs or the `most` given, and a quarter of that
+        beyond twice the training size, where measuring is slow.
+        """
+        edges, tables = self.possible(self.profile.sizes) if edges is None else list(edges), []
+        if not edges:
+            raise InputError("give at least one number of edges")
+        for far, own in itertools.groupby(edges, _FAR.__contains__):
+            usual = math.ceil((most or self.profile.sweep_episodes) / (4 if far else 1))
+            graphs = {"edges": list(own), "episodes": usual if most and episodes is None else episodes}
+            tables.append(self.measure(graphs, usual, **running))
+        return _stacked(tables)
 
     def far_sizes(
         self, edges: Iterable[int] | None = None, episodes: int | None = None, **running: Any
@@ -149,7 +164,7 @@ class Study:
         """Accuracy by size for each extension: a multiple of the training cells, and a read temperature.
 
         By default a line ends at the size that fills its memory, or twice the training memory. A step's cost grows with
-        the square of the cells in use, so over twice the cells get every other size, half the graphs and 12 seeds.
+        the square of the cells in use, so over twice the cells get every other size, and 12 seeds.
         """
         usual_sizes = self.possible(size for size in self.profile.memory_sizes if size <= most_edges)
         sizes, tables = usual_sizes if edges is None else list(edges), []
@@ -157,10 +172,8 @@ class Study:
             part, cells, usual = self, round(multiple * self.architecture.cells), self.profile.memory_episodes
             own = [size for size in sizes if edges is not None or size <= max(cells, 2 * self.architecture.cells)]
             if multiple > 2:
-                part = self.first(_SEEDS_ON_LARGE_MEMORIES)
-                own, usual = own[::-2][::-1] if edges is None else own, -(-usual // 2)
-            graphs = {"edges": own, "episodes": episodes}
-            tables.append(part.measure(graphs, usual, cells=cells, temperature=temperature, **running))
+                part, own = self.first(_SEEDS_ON_LARGE_MEMORIES), own[::-2][::-1] if edges is None else own
+            tables.append(part.sizes(own, episodes, most=usual, cells=cells, temperature=temperature, **running))
         table = _stacked(tables)
         return table[table.baseline.isna() | ~table.duplicated(["baseline", "edges"])]
 

@@ -22,3 +22,9 @@ def test_each_seed_has_its_own_graphs_which_all_budgets_share():
     graphs = table.lengths.map(tuple)
     assert graphs.groupby(table.seed).nunique().tolist() == [1, 1]
     assert graphs.nunique() == 2
+
+
+def test_far_sizes_get_fewer_graphs_unless_the_episodes_are_given():
+    study = Study("shortest_path", "10", [0], "published")
+    assert study.sizes([150, 151], most=4).dropna(subset="seed").episodes.tolist() == [4, 1]
+    assert study.sizes([150, 151], 2).dropna(subset="seed").episodes.tolist() == [2, 2]

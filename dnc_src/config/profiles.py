@@ -21,7 +21,7 @@ class Profile:
     memory_sizes: tuple[int, ...] = (25, 75, 90, 110, 130, 150, 215, 300, 600)  # with extended memory
     memory_episodes: int = 16
     far_sizes: tuple[int, ...] = (75, 150, 300, 600, 2400)  # for models whose memory grows with the graph
-    far_episodes: int = 500
+    far_episodes: int = 200
     lengths: tuple[int, ...] = (3, 5, 8, 11, 15, 20)  # of paths
     other_episodes: int = 1000  # on tasks that are not the paper's
 
@@ -43,7 +43,7 @@ PROFILES = {
             lengths=(3, 8),
             other_episodes=4,
         ),
-        Profile("quick", most_seeds=5, far_sizes=(75, 150, 300), far_episodes=200),
+        Profile("quick", most_seeds=5, far_sizes=(75, 150, 300)),
         Profile("published", most_seeds=48, central_seeds=144),
         Profile("unshared"),
         Profile("paper"),

@@ -40,3 +40,11 @@ def test_labels_that_are_never_shown_change_nothing(labels, seed):
     large = small.fitting([Problem(np.array([[1, labels]]), np.zeros(2, int), np.empty((0, 2)), 2)])
     few, many = (each.advance(each.start(1), tokens) for each in (small, large))
     torch.testing.assert_close(many, torch.nn.functional.pad(few, (0, labels - 16)), atol=1e-3, rtol=1e-3)
+
+
+def test_writes_that_were_fixed_are_set_free_at_their_start_values():
+    held, freed = away_from_the_start(TiedDNC, 16, "fixed writes"), away_from_the_start(TiedDNC, 16, seed=1)
+    freed.load_state_dict(held.state_dict())
+    learned = held.free_interface.bool()
+    assert held.interface[~learned].any() and not freed.interface[~learned].any()
+    assert freed.interface[learned].equal(held.interface[learned])
