@@ -89,8 +89,8 @@ def dnc_for_cuts(wanted: Request) -> Settings:
     """It learns far faster while its writes are fixed, so a warm-up run with the same seed and budget comes first."""
     if wanted.profile not in _TIED_CELLS:
         return dense_dnc(wanted)
-    cells = _TIED_CELLS["smoke" if wanted.profile == "smoke" else "published"]  # `quick` shares the shipped runs
-    shape = Architecture(labels=32, cells=cells, width=32, heads=8, units=16, forget_bias=2, write_bias=-6)
+    cells, heads = (24, 2) if wanted.profile == "smoke" else (200, 8)  # `quick` shares the shipped runs
+    shape = Architecture(labels=32, cells=cells, width=32, heads=heads, units=16, forget_bias=2, write_bias=-6)
     recipe = replace(TIED, step_clip=50, check_episodes=64, retreat_below=0.15)
     first = replace(recipe, learning_rate=0.018, planning_ramp=20, force_after=250, final_updates=4000)
     held = replace(wanted.changed(shape), variant="fixed writes, no links")
