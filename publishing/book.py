@@ -52,7 +52,7 @@ def run_notebooks(shares: dict[Path, dict[str, Any]], parameters: dict[str, Any]
         running = site.executed_folder() / f"running_{notebook.name}"
         left = seconds_left() if estimate else None
         note = f", with about {left / 60:.0f} min of measuring left" if left else ""
-        print(f"[{next(numbers)}/{len(shares)}] {notebook.name}{note}", file=sys.stderr)
+        sys.stderr.write(f"[{next(numbers)}/{len(shares)}] {notebook.name}{note}\n")  # `print` would mix two lines
         execute(kernel, notebook, running, shares[notebook])
         result = nbformat.read(running, as_version=4)
         result.metadata.built = built
