@@ -86,7 +86,7 @@ def dnc(wanted: Request) -> Settings:
 
 
 def dnc_for_cuts(wanted: Request) -> Settings:
-    """It learns far faster while its writes are fixed, so a warm-up run with the same seed and budget comes first."""
+    """It learns faster while its writes are fixed, so a warm-up run with the same seed and budget comes first."""
     if wanted.profile not in _TIED_CELLS:
         return dense_dnc(wanted)
     cells, heads = (24, 2) if wanted.profile == "smoke" else (200, 8)  # `quick` shares the shipped runs
