@@ -7,8 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
@@ -45,7 +44,7 @@ def chosen_notebooks(only: str) -> list[Path]:
 def run_notebooks(shares: dict[Path, dict[str, Any]], parameters: dict[str, Any], estimate: bool, kernels: int) -> None:
     """Each replaces its earlier result only once it has run to the end."""
     built, numbers = {"commit": commit(), "parameters": parameters}, itertools.count(1)
-    waiting = deque(shares)
+    waiting = dict.fromkeys(shares, True)
     site.executed_folder().mkdir(parents=True, exist_ok=True)
 
     def run(kernel: KernelManager, notebook: Path) -> None:
@@ -59,10 +58,11 @@ def run_notebooks(shares: dict[Path, dict[str, Any]], parameters: dict[str, Any]
         write_atomically(site.executed_folder() / notebook.name, nbformat.writes(result).encode())
         running.unlink()
 
-    def work_through(kernel: KernelManager, take: Callable[[], Path]) -> None:
+    def work_through(kernel: KernelManager, order: Iterable[Path]) -> None:
         try:
-            while waiting:
-                run(kernel, take())
+            for notebook in order:
+                if waiting.pop(notebook, False):  # in one step, so only one kernel gets it
+                    run(kernel, notebook)
         finally:  # a failure stops the other kernel too
             waiting.clear()
 
@@ -70,11 +70,10 @@ def run_notebooks(shares: dict[Path, dict[str, Any]], parameters: dict[str, Any]
         # A thread that spins while it waits for work would take a core from the other kernel.
         environment = {"DNC_FIGURES": str(site.plots_folder()), "OMP_WAIT_POLICY": "PASSIVE"}
         lanes = [started.enter_context(shared_kernel(**environment)) for _ in range(kernels)]
-        if kernels > 1 and _TRAINS_ALL in waiting:
-            waiting.remove(_TRAINS_ALL)
+        if kernels > 1 and waiting.pop(_TRAINS_ALL, False):
             run(lanes[0], _TRAINS_ALL)
         # Neighbours share their models and measurements, so a second kernel starts from the far end.
-        list(pool.map(work_through, lanes, (waiting.popleft, waiting.pop)))
+        list(pool.map(work_through, lanes, (shares, reversed(shares))))
 
 
 def parameters_of(options: argparse.Namespace) -> dict[str, Any]:
