@@ -68,7 +68,7 @@ class Claim:
         """The value and its interval: in points for a difference of accuracies, else in percent."""
         if self.estimate is None:
             return ""
-        sign, unit = ("+", " points") if (self.estimate.least, self.estimate.most) == (-1, 1) else ("", "%")
+        sign, unit = ("+", " points") if -math.inf < self.estimate.least < 0 else ("", "%")
         value, low, high = (f"{100 * x:{sign}z.0f}" for x in (self.estimate.value, *self.interval))
         return value + unit + f" ({low} to {high})" * (self.estimate.seeds > 1)
 

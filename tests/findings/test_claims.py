@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from dnc_src.evaluation.accuracy import wilson_interval
-from dnc_src.findings import Claim, Findings, Ledger
+from dnc_src.findings import Claim, Findings, Ledger, statistics
 from dnc_src.findings.claims import holm
 from dnc_src.findings.markdown import markdown
 from dnc_src.findings.planning import failure_cases, needed_steps
@@ -141,6 +141,11 @@ def test_accuracy_splits_by_length():
 
 def test_table_cells_stay_text():
     assert markdown(pd.DataFrame({"2*n*V": ["<b>|$x_$"]})) == "| 2\\*n\\*V |\n| --- |\n| \\<b>\\|\\$x\\_\\$ |"
+
+
+def test_a_difference_of_leads_is_in_points_too():
+    gap = statistics.difference(lead([0.6] * 5), lead([0.1] * 5))
+    assert claim(gap).measured == "+50 points (+50 to +50)"
 
 
 def test_a_finding_is_worded_by_its_verdict():
