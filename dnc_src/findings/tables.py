@@ -8,8 +8,8 @@ import pandas as pd
 from dnc_src.runs.model import Model
 from dnc_src.study import Study
 
-from .claims import Claim
-from .markdown import markdown, percent
+from .claims import DECIDED, Claim
+from .markdown import escaped, markdown, percent
 from .statistics import Estimate, point
 
 # Last-lesson accuracy in percent as each lesson ended: the paper's Tables 1 and 2.
@@ -96,6 +96,17 @@ def cells_used(used: pd.DataFrame) -> str:
     wide = used.pivot_table("cells_used", ["kind", "trained_budget", "threshold"], "edges").round(1)
     names = ["Cells", "Trained with p", "Weight above"]
     return markdown(wide.rename(columns="n = {}".format).rename_axis(names).reset_index())
+
+
+def clear_leads(found: Mapping[str, Mapping[str, Estimate | None]], sign: int = 1) -> str:
+    """The rows that have a lead of this sign by the rules of evidence, or "none"."""
+    wanted = DECIDED[sign < 0]
+    rows = (
+        name
+        for name, row in found.items()
+        if any(Claim("", "", "", "", each, above=0).verdict == wanted for each in row.values())
+    )
+    return escaped(", ".join(rows) or "none")
 
 
 def estimates(found: Mapping[str, Mapping[str, Estimate | None]], heading: str, in_percent: bool = True) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from dnc_src.evaluation.accuracy import wilson_interval
-from dnc_src.findings import Claim, Findings, Ledger, statistics
+from dnc_src.findings import Claim, Findings, Ledger, statistics, tables
 from dnc_src.findings.claims import holm
 from dnc_src.findings.markdown import markdown
 from dnc_src.findings.planning import failure_cases, needed_steps
@@ -146,6 +146,14 @@ def test_table_cells_stay_text():
 def test_a_difference_of_leads_is_in_points_too():
     gap = statistics.difference(lead([0.6] * 5), lead([0.1] * 5))
     assert claim(gap).measured == "+50 points (+50 to +50)"
+
+
+def test_a_clear_lead_needs_five_seeds_and_working_models():
+    arms = {"ahead": [0.6] * 5, "behind": [0.1] * 5, "few": [0.9] * 4, "unsure": [0.3, 0.4, 0.5, 0.7, 0.9]}
+    found = {name: {"lead": lead(seeds), "missing": None} for name, seeds in arms.items()}
+    found["at the baseline"] = {"lead": lead([0.6] * 5, baseline=0.7)}
+    assert (tables.clear_leads(found), tables.clear_leads(found, -1)) == ("ahead", "behind")
+    assert tables.clear_leads({"few": found["few"]}) == "none"
 
 
 def test_a_finding_is_worded_by_its_verdict():
