@@ -1,5 +1,6 @@
 """python -m publishing.ship: rebuild the published book, and copy what it used into data/ and the README."""
 
+import gzip
 import json
 import re
 import shutil
@@ -54,8 +55,8 @@ def copy_results(data: Path, readme: Path) -> None:
     """From the latest build, which must have measured afresh in this process."""
     table = pd.DataFrame(measurements.fresh(), dtype=object).drop(columns="time").sort_values(["run", "key"])
     copy_runs(set(table.run), data)
-    columns = sorted(table.columns, key=lambda name: (name == "outcomes", name))
-    write_atomically(data / measurements.SHIPPED_FILE.name, table[columns].to_csv(index=False).encode())
+    text = table.sort_index(axis="columns").to_csv(index=False)
+    write_atomically(data / measurements.SHIPPED_FILE.name, gzip.compress(text.encode()))
     shutil.copy(site.plots_folder() / f"{site.HEADLINE}.svg", data)
     update_readme(readme, data)
 

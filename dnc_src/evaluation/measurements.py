@@ -5,22 +5,25 @@ A key covers the weights, the code's behaviour, the problems and every setting. 
 
 import csv
 import functools
+import gzip
 import hashlib
 import json
 import os
 import time
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from dnc_src.errors import InputError
 from dnc_src.models.scoring import Scores
 from dnc_src.paths import SHIPPED, build_folder, write_atomically
 from dnc_src.tasks import Problem
 from dnc_src.tasks.budget import LEARNED
 
-SHIPPED_FILE = SHIPPED / "measurements.csv"
+SHIPPED_FILE = SHIPPED / "measurements.csv.gz"
 
 Record = dict[str, Any]
 
@@ -38,10 +41,11 @@ def keys(model: str, problems: Sequence[Problem], planning: np.ndarray, cells: i
 
 @functools.cache
 def shipped() -> dict[str, Record]:
-    """The shipped records, without any that is cut off within or before its last column, the outcomes."""
-    with SHIPPED_FILE.open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row.get("outcomes")]
-    return {row["key"]: row for row in rows if 4 * len(row["outcomes"]) >= -(-int(row["episodes"]) // 8) * 8}
+    try:
+        with gzip.open(SHIPPED_FILE, "rt", encoding="utf-8", newline="") as file:
+            return {row["key"]: row for row in csv.DictReader(file)}
+    except EOFError, gzip.BadGzipFile, zlib.error:
+        raise InputError(f"{SHIPPED_FILE} is damaged; restore it with git, or install the package again") from None
 
 
 def _fresh_since() -> float:

@@ -106,10 +106,10 @@ def test_shipping_copies_what_was_measured_and_drops_the_rest(tmp_path, build, m
     assert {path.name for path in (data / "runs").iterdir()} == {each.folder.name for each in model.lineage}
     assert "from answer.txt \\1" in readme.read_text() and "12.3 times" in readme.read_text()
     assert readme.read_text().endswith((CHECKOUT / "README.md").read_text().split("<!-- end of results")[1])
-    assert pd.read_csv(data / "measurements.csv").run.tolist() == [model.folder.name]
+    assert pd.read_csv(data / "measurements.csv.gz").run.tolist() == [model.folder.name]
 
     shutil.rmtree(build / "measurements")
-    monkeypatch.setattr(measurements, "SHIPPED_FILE", data / "measurements.csv")
+    monkeypatch.setattr(measurements, "SHIPPED_FILE", data / "measurements.csv.gz")
     monkeypatch.setattr(measurements, "shipped", measurements.shipped.__wrapped__)
     monkeypatch.setattr("dnc_src.evaluation.accuracy.score", None)
     assert dnc.evaluate(model, 20, episodes=9).equals(measured)

@@ -60,12 +60,12 @@ def test_a_cut_off_measurement_file_is_measured_again(model, build, kept):
     assert dnc.evaluate(model, 30, episodes=20).equals(first)
 
 
-@pytest.mark.parametrize("lost", [1, 2, 3, 30])
-def test_a_cut_off_row_of_the_shipped_measurements_is_passed_over(lost, tmp_path, monkeypatch):
-    header, whole, last = measurements.SHIPPED_FILE.read_text().splitlines()[:3]
-    (tmp_path / "cut.csv").write_text(f"{header}\n{whole}\n{last[:-lost]}")
-    monkeypatch.setattr(measurements, "SHIPPED_FILE", tmp_path / "cut.csv")
-    assert len(measurements.shipped.__wrapped__()) == 1
+@pytest.mark.parametrize("kept", [slice(5), slice(3000), slice(1, 3000)])
+def test_a_damaged_file_of_shipped_measurements_is_named(kept, tmp_path, monkeypatch):
+    (tmp_path / "cut.csv.gz").write_bytes(measurements.SHIPPED_FILE.read_bytes()[kept])
+    monkeypatch.setattr(measurements, "SHIPPED_FILE", tmp_path / "cut.csv.gz")
+    with pytest.raises(dnc.InputError, match=r"cut\.csv\.gz is damaged"):
+        measurements.shipped.__wrapped__()
 
 
 def test_too_few_cells_cost_accuracy(model):
