@@ -27,7 +27,11 @@ class Bridge(TiedDNC):
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
         super().__init__(architecture, seed)
         has, heads, units = architecture.has, architecture.heads, architecture.units
-        self.switches = Switches(max_pooling=has("max pooling"), strength_by_norm=has("strength by norm"))
+        self.switches = Switches(
+            max_pooling=has("max pooling"),
+            relative_reads=has("relative reads"),
+            strength_by_norm=has("strength by norm"),
+        )
         self.register_buffer("free_gates", torch.ones_like(self.gates), persistent=False)
         self.register_buffer("start_gates", torch.zeros_like(self.gates), persistent=False)
         if has("relative reads"):

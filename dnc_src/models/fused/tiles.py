@@ -197,9 +197,12 @@ def align_stack(typer: Any) -> Any:
     return types.none(), codegen
 
 
-@intrinsic
-def panel_from(typer: Any, start: Any) -> Any:
-    return Span(list(range(0, PANEL, LANES)))(types.intp), lambda context, builder, signature, args: args[0]
+def span_from(offsets: list[Any]) -> Any:
+    """A function from a start to the span at these offsets. Offsets in lists of one make a column."""
+    return intrinsic(lambda typer, start: (Span(offsets)(types.intp), lambda context, builder, kinds, args: args[0]))
+
+
+panel_from = span_from(list(range(0, PANEL, LANES)))
 
 
 def _rows_beside(vectors: int) -> Any:

@@ -23,7 +23,7 @@ from .step import DEAD_ZONE, NOISE_PERIOD, NOISY, PAIR_OFFSET, SHOWN, STALLED, S
 
 
 class Packed(NamedTuple):
-    """The two layers, padded."""
+    """The two layers, padded, without the rows for entries of a view that they do not see."""
 
     gates_own: np.ndarray
     gates_shared: np.ndarray
@@ -47,7 +47,9 @@ def _add_rows(source: np.ndarray, target: np.ndarray) -> None:
 
 @inner
 def _reference_slot(sheet: np.ndarray, on: Switches) -> int:
-    return 0 if on.last_cell_as_reference else place_of_least(sheet[SQUARED_NORM], slots_in(sheet))
+    if on.last_cell_as_reference or not on.relative_reads:
+        return 0
+    return place_of_least(sheet[SQUARED_NORM], slots_in(sheet))
 
 
 @inner
@@ -88,6 +90,7 @@ def forward(
     shape: Shape,
     on: Switches,
     weights: Packed,
+    order: np.ndarray,  # of a view's entries, with those that are seen first
     tape: Tape,
     group: np.ndarray,
     steps: np.ndarray,  # (batch, time, 4): a token, and its place among the outputs or -1
@@ -99,7 +102,7 @@ def forward(
     scratch: np.ndarray,
 ) -> None:
     align_stack()
-    heads, labels, size = len(shape.head_tuple), tape.memory.shape[1], len(weights.gates_own)
+    heads, labels, size = len(shape.head_tuple), tape.memory.shape[1], len(order)
     first_unit = SHOWN + 2 * heads
     end = first_unit + shape.units
     for b in group:
@@ -117,14 +120,14 @@ def forward(
                 _copy_rows(before[:2], before[2:])
 
             layer_forward(
-                weights.gates_own, weights.gates_shared, before, phase, on.max_pooling, tape.gates[row], terms
+                weights.gates_own, weights.gates_shared, before, order, phase, on.max_pooling, tape.gates[row], terms
             )
             _copy_rows(before[:size], between)
             _lstm_forward(tape.gates[row], tape.lstm_cell[previous], tape.lstm_cell[row], between[first_unit:])
 
             vectors, interface = tape.interface[row], tape.interface[row].reshape(-1)
             layer_forward(
-                weights.interface_own, weights.interface_shared, between, phase, on.max_pooling, vectors, terms
+                weights.interface_own, weights.interface_shared, between, order, phase, on.max_pooling, vectors, terms
             )
             copy(terms[weights.interface_own.shape[1] :][: 5 * heads + 3], interface[(heads + 3) * labels :])
             if on.dead_zone:
@@ -149,7 +152,7 @@ def forward(
             reference = _reference_slot(tape.sheets[row], on)
             for head in range(heads if steps[b, t, 2] % NOISY < STALLED else 0):
                 empty = tape.sheets[row, READ + head, reference]
-                view_read(after[size + head], empty, on.scaled_reads, after[SHOWN + head], after[SHOWN + heads + head])
+                view_read(after[size + head], empty, on, after[SHOWN + head], after[SHOWN + heads + head])
             if steps[b, t, OUTPUT] >= 0:
                 _copy_rows(after[:end], outputs[steps[b, t, OUTPUT] - first_output])
                 _copy_rows(tape.lstm_cell[row], outputs[steps[b, t, OUTPUT] - first_output, end:])
@@ -161,6 +164,7 @@ def backward(
     on: Switches,
     transposed: Packed,  # only its own weights are transposed
     d_weights: Packed,  # added to
+    order: np.ndarray,
     tape: Tape,
     group: np.ndarray,
     since: np.ndarray,  # the steps of each sequence that get no gradient
@@ -171,7 +175,7 @@ def backward(
     scratch: np.ndarray,
 ) -> None:
     align_stack()
-    heads, labels, size = len(shape.head_tuple), tape.memory.shape[1], len(d_weights.gates_own)
+    heads, labels, size = len(shape.head_tuple), tape.memory.shape[1], len(order)
     first_unit = SHOWN + 2 * heads
     end, d_interface, d_reads = first_unit + shape.units, d_vectors.reshape(-1), d.features[size:]
     for b in group:
@@ -186,9 +190,9 @@ def backward(
             clear(d_reads)
             reference = _reference_slot(tape.sheets[row], on)
             for head in range(0 if stalled else heads):
-                d_linear, d_logarithmic = d.features[SHOWN + head], d.features[SHOWN + heads + head]
+                d_linear, d_relative = d.features[SHOWN + head], d.features[SHOWN + heads + head]
                 read, empty = tape.features[row, size + head], tape.sheets[row, READ + head, reference]
-                d_empty = view_read_backward(read, empty, on.scaled_reads, d_linear, d_logarithmic, d_reads[head])
+                d_empty = view_read_backward(read, empty, on, d_linear, d_relative, d_reads[head])
                 d.sheets[READ + head, reference] += d_empty
             tape.logged[b] = memory_backward(
                 vectors.reshape(-1), d_interface, tape.sheets[row - 1], tape.sheets[row], d.sheets,
@@ -213,7 +217,7 @@ def backward(
             copy(d_interface[(heads + 3) * labels :][: 5 * heads + 3], terms[0, len(transposed.interface_own) :])
             layer_backward(
                 transposed.interface_own, transposed.interface_shared, d_weights.interface_shared,
-                tape.interface_input[row], phase, on.max_pooling, vectors, terms[0], d.interface_input, terms[2],
+                tape.interface_input[row], order, phase, on.max_pooling, vectors, terms[0], d.interface_input, terms[2],
             )  # fmt: skip
             if stalled:
                 _add_rows(d.features[SHOWN:first_unit], d.interface_input[SHOWN:])
@@ -223,10 +227,10 @@ def backward(
             clip_norm(tape.gates[row].reshape(-1), shape.step_clip)
             layer_backward(
                 transposed.gates_own, transposed.gates_shared, d_weights.gates_shared,
-                tape.features[row - 1], phase, on.max_pooling, tape.gates[row], terms[1], d.features, terms[2],
+                tape.features[row - 1], order, phase, on.max_pooling, tape.gates[row], terms[1], d.features, terms[2],
             )  # fmt: skip
             _add_rows(d.interface_input[:first_unit], d.features)
 
         taken = slice(first + 1, last + 1)
-        add_own_gradient(tape.features[first:last], tape.gates[taken], d_weights.gates_own)
-        add_own_gradient(tape.interface_input[taken], tape.interface[taken], d_weights.interface_own)
+        add_own_gradient(tape.features[first:last], order, tape.gates[taken], d_weights.gates_own)
+        add_own_gradient(tape.interface_input[taken], order, tape.interface[taken], d_weights.interface_own)

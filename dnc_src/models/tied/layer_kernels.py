@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from dnc_src.jit import inner
 from dnc_src.models.fused.arithmetic import dot, log
@@ -14,6 +15,7 @@ from dnc_src.models.fused.tiles import (
     load,
     lowest,
     many_rows,
+    span_from,
     splat,
     sqrt,
     store,
@@ -23,9 +25,12 @@ from dnc_src.models.fused.tiles import (
     zeros,
 )
 
-from .step import LOG_SCALE, SMALLEST_PEAK, SMALLEST_WEIGHT
+from .step import LABEL_BLOCK, LOG_SCALE, SMALLEST_PEAK, SMALLEST_WEIGHT, Switches
 
-_STEPS_IN_CACHE = 16
+_STEPS_IN_CACHE = 8
+
+BLOCK = 8 * LANES // LABEL_BLOCK  # outputs whose sums over a block of labels fill eight registers
+_block_from, _labels_from = span_from([[k] for k in range(BLOCK)]), span_from(list(range(0, LABEL_BLOCK, LANES)))
 
 
 @inner
@@ -42,32 +47,37 @@ def _pool(row: np.ndarray, by_max: bool) -> float:
 
 
 @inner
-def _multiply(matrix: np.ndarray, source: np.ndarray, start: np.ndarray, out: np.ndarray) -> None:
-    """out = start[:, None] + matrix.T @ source"""
-    for o in range(0, matrix.shape[1], 8):
-        first, second = many_rows(0) + o, many_rows(0) + (o + 4)
-        for j in range(0, source.shape[1], LANES):
-            sums, more = splat(start, first), splat(start, second)
-            for k in range(len(matrix)):
-                entries = load(source, k, j)
-                sums += splat(matrix, k, first) * entries
-                more += splat(matrix, k, second) * entries
-            store(sums, out, first, j)
-            store(more, out, second, j)
+def _product(matrix: np.ndarray, source: np.ndarray, rows: Any, start: np.ndarray, outputs: Any, labels: Any) -> Any:
+    """A tile of start[:, None] + matrix.T @ source[rows]."""
+    sums = zeros(outputs, labels) + splat(start, outputs)
+    for k, row in enumerate(rows):
+        sums += splat(matrix, k, outputs) * load(source, row, labels)
+    return sums
 
 
 @inner
 def layer_forward(
-    own: np.ndarray, shared: np.ndarray, views: np.ndarray, phase: int, by_max: bool, out: np.ndarray, terms: np.ndarray
+    own: np.ndarray,
+    shared: np.ndarray,
+    views: np.ndarray,
+    order: np.ndarray,  # of a view's entries; the weights have a row for each of the first
+    phase: int,
+    by_max: bool,
+    out: np.ndarray,
+    terms: np.ndarray,
 ) -> None:
     """Fill `out`, and `terms` with the shared term of each output followed by the scalars."""
+    seen = order[: len(own)]
     for j in range(0, shared.shape[1], LANES):
         store(load(shared, len(own) + phase, j), terms, j)
-    for k in range(len(own)):
-        pooled = _pool(views[k], by_max)
+    for k, row in enumerate(seen):
+        pooled = _pool(views[row], by_max)
         for j in range(0, shared.shape[1], LANES):
             add_to(load(shared, k, j) * pooled, terms, j)
-    _multiply(own, views, terms, out)
+    for o in range(0, own.shape[1], BLOCK):
+        for j in range(0, views.shape[1], LABEL_BLOCK):
+            outputs, labels = _block_from(o), _labels_from(j)
+            store(_product(own, views, seen, terms, outputs, labels), out, outputs, labels)
 
 
 @inner
@@ -76,6 +86,7 @@ def layer_backward(
     shared: np.ndarray,
     d_shared: np.ndarray,  # added to
     views: np.ndarray,
+    order: np.ndarray,
     phase: int,
     by_max: bool,
     d_out: np.ndarray,
@@ -84,34 +95,39 @@ def layer_backward(
     nothing: np.ndarray,  # zeros
 ) -> None:
     (outputs, size), labels = own_transposed.shape, views.shape[1]
-    _multiply(own_transposed, d_out, nothing, d_views)
+    for j in range(0, labels, LABEL_BLOCK):
+        for row in order[size:]:
+            store(0, d_views, row, _labels_from(j))
+        for k in range(0, size, BLOCK):
+            sums = _product(own_transposed, d_out, range(outputs), nothing, _block_from(k), _labels_from(j))
+            store(sums, d_views, to_fixed_tuple(order[k:], BLOCK), _labels_from(j))
     for o in range(outputs):
         d_terms[o] = _pool(d_out[o], False) * labels
     for j in range(0, shared.shape[1], LANES):
         add_to(load(d_terms, j), d_shared, size + phase, j)
-    for k in range(size):
-        pooled, d_pooled = _pool(views[k], by_max), dot(shared[k], d_terms)
+    for k, row in enumerate(order[:size]):
+        pooled, d_pooled = _pool(views[row], by_max), dot(shared[k], d_terms)
         for j in range(0, shared.shape[1], LANES):
             add_to(load(d_terms, j) * pooled, d_shared, k, j)
         if by_max:
             ties = zeros(0)
             for j in range(0, labels, LANES):
-                ties += where_equal(load(views, k, j), pooled, 1, 0)
+                ties += where_equal(load(views, row, j), pooled, 1, 0)
             share = d_pooled / total(ties)
             for j in range(0, labels, LANES):
-                add_to(where_equal(load(views, k, j), pooled, share, 0), d_views, k, j)
+                add_to(where_equal(load(views, row, j), pooled, share, 0), d_views, row, j)
         else:
             for j in range(0, labels, LANES):
-                add_to(d_pooled / labels, d_views, k, j)
+                add_to(d_pooled / labels, d_views, row, j)
 
 
 @inner
-def add_own_gradient(views: np.ndarray, d_out: np.ndarray, d_own: np.ndarray) -> None:
+def add_own_gradient(views: np.ndarray, order: np.ndarray, d_out: np.ndarray, d_own: np.ndarray) -> None:
     """Over many steps at once, since summing across the lanes is slow."""
     steps = max(1, _STEPS_IN_CACHE * 64 // views.shape[2])
     for first in range(0, len(views), steps):
         for k in range(0, len(d_own), 4):
-            inputs = k, k + 1, k + 2, k + 3
+            inputs = to_fixed_tuple(order[k:], 4)
             block = many_rows((0, 0))  # four if there are registers for their sums, and else two
             for o in range(0, d_own.shape[1], len(block)):
                 outputs = block + o
@@ -119,7 +135,7 @@ def add_own_gradient(views: np.ndarray, d_out: np.ndarray, d_own: np.ndarray) ->
                 for t in range(first, min(first + steps, len(views))):
                     for j in range(0, views.shape[2], LANES):
                         sums += load(views, t, inputs, j) * load(d_out, t, outputs, j)
-                add_totals(sums, d_own, inputs, outputs)
+                add_totals(sums, d_own, (k, k + 1, k + 2, k + 3), outputs)
 
 
 @inner
@@ -131,30 +147,38 @@ def _peak(read: np.ndarray) -> float:
 
 
 @inner
-def view_read(read: np.ndarray, empty_weight: float, scaled: bool, linear: np.ndarray, logarithmic: np.ndarray) -> None:
-    peak = max(_peak(read), SMALLEST_PEAK) if scaled else 1.0
+def view_read(read: np.ndarray, empty_weight: float, on: Switches, linear: np.ndarray, relative: np.ndarray) -> None:
+    peak = max(_peak(read), SMALLEST_PEAK) if on.scaled_reads else 1.0
     for j in range(0, len(read), LANES):
+        store(load(read, j) / peak, linear, j)
+    for j in range(0, len(read) * on.relative_reads, LANES):
         entry = load(read, j)
         size = _larger(entry, -entry) * (1 / (empty_weight + SMALLEST_WEIGHT))
-        store(entry / peak, linear, j)
-        store(where_less(entry, 0, -LOG_SCALE, LOG_SCALE) * log(size + sqrt(size * size + 1)), logarithmic, j)
+        store(where_less(entry, 0, -LOG_SCALE, LOG_SCALE) * log(size + sqrt(size * size + 1)), relative, j)
 
 
 @inner
 def view_read_backward(
-    read: np.ndarray, empty_weight: float, scaled: bool, d_linear: np.ndarray, d_log: np.ndarray, d_read: np.ndarray
+    read: np.ndarray,
+    empty_weight: float,
+    on: Switches,
+    d_linear: np.ndarray,
+    d_relative: np.ndarray,
+    d_read: np.ndarray,
 ) -> float:
     """Fill `d_read`, and return the gradient of the empty cell's weight."""
-    largest, empty = _peak(read) if scaled else math.nan, empty_weight + SMALLEST_WEIGHT
-    peak = max(largest, SMALLEST_PEAK) if scaled else 1.0
+    largest, empty = _peak(read) if on.scaled_reads else math.nan, empty_weight + SMALLEST_WEIGHT
+    peak = max(largest, SMALLEST_PEAK) if on.scaled_reads else 1.0
     via_peak, via_empty, ties = zeros(0), zeros(0), zeros(0)
     for j in range(0, len(read), LANES):
         entry, d_entry = load(read, j), load(d_linear, j) / peak
-        d_via_log = load(d_log, j) * LOG_SCALE / sqrt(entry * entry + empty * empty)
-        store(d_entry + d_via_log, d_read, j)
         via_peak += d_entry * entry
-        via_empty += d_via_log * entry
         ties += where_equal(_larger(entry, -entry), largest, 1, 0)
+        if on.relative_reads:
+            d_via_log = load(d_relative, j) * LOG_SCALE / sqrt(entry * entry + empty * empty)
+            d_entry += d_via_log
+            via_empty += d_via_log * entry
+        store(d_entry, d_read, j)
     if largest >= SMALLEST_PEAK:
         d_peak = -total(via_peak) / peak / total(ties)
         for j in range(0, len(read), LANES):

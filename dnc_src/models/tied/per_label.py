@@ -77,7 +77,7 @@ class PerLabel(MemoryNetwork):
     def controller(self) -> Weights:
         labels = round_up(self.architecture.labels, LABEL_BLOCK)  # the added ones are never shown
         heads = self.architecture.heads
-        return Weights(*self.layers(), heads, self.switches, self.step_clip, self.noise, labels, self.links)
+        return Weights(*self.layers(), self.gains, heads, self.switches, self.step_clip, self.noise, labels, self.links)
 
     def plain(self, weights: Weights, batch: int, cells: int, temperature: float, compiled: bool) -> Plain:
         return Plain(weights, batch, cells, temperature, compiled)

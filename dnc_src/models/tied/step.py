@@ -39,6 +39,7 @@ class Switches(NamedTuple):
 
     max_pooling: bool = False
     scaled_reads: bool = False
+    relative_reads: bool = False
     strength_by_norm: bool = False
     dead_zone: bool = False
     squashed_keys: bool = False
@@ -48,6 +49,7 @@ class Switches(NamedTuple):
 class Weights(NamedTuple):
     gates: Layer
     interface: Layer
+    gains: Tensor  # (view, 1), already in the layers; the kernels pass over each entry where it is 0
     heads: int
     switches: Switches
     step_clip: float
@@ -57,7 +59,8 @@ class Weights(NamedTuple):
 
     def with_matrices(self, new: Callable[[Tensor], Tensor]) -> Self:
         """For a trial of the kernel: few labels, and links, without which it relies on the read modes' start values."""
-        gates, interface = (Layer(*map(new, layer)) for layer in (self.gates, self.interface))
+        seen = F.pad(self.gains != 0, (0, 0, 0, len(PHASES)), value=True)
+        gates, interface = (Layer(*(new(m) * seen[: len(m)] for m in layer)) for layer in (self.gates, self.interface))
         past_the_dead_zone = 1 + 7 * (torch.arange(interface.own.shape[1]) == self.heads + 2)  # the write vector
         interface = interface._replace(own=interface.own * past_the_dead_zone)
         return self._replace(gates=gates, interface=interface, labels=LABEL_BLOCK, links=True)
@@ -77,11 +80,13 @@ def apply_layer(layer: Layer, views: Tensor, phase: Tensor, max_pooling: bool) -
 
 
 def view_of_reads(memory: MemoryState, on: Switches) -> Tensor:
-    """Each read over its largest entry, and on a log scale over the weight of the emptiest cell.
+    """Each read, then its relative form or zeros. That is on a log scale, over the weight of the emptiest cell.
 
-    Neither depends on how many other edges share the read weights.
+    Neither it nor a read that is scaled by its largest entry depends on how many other edges share the read weights.
     """
     peak = memory.reads.abs().amax(2, keepdim=True).clamp(min=SMALLEST_PEAK) if on.scaled_reads else 1
+    if not on.relative_reads:
+        return torch.cat([memory.reads / peak, torch.zeros_like(memory.reads)], 1)
     if on.last_cell_as_reference:
         reference = memory.read_weights[..., -1:]
     else:

@@ -15,9 +15,9 @@ from dnc_src.models.memory import empty_memory
 from dnc_src.models.unroll import PlainUnroll, Recurrence, State
 
 from . import kernels
+from .layer_kernels import BLOCK
 from .step import LABEL_BLOCK, NOISE, SHOWN, Layer, Weights, per_label_features, per_label_step
 
-BLOCK = 8  # the kernels take this many outputs at once
 _NOISE = np.resize(NOISE, len(NOISE) + LABEL_BLOCK)  # a vector may run past the end
 
 
@@ -42,14 +42,14 @@ class Plain(PlainUnroll):
         self.state = self.state.detach()
 
 
-def _padded(layer: Layer) -> tuple[Tensor, Tensor]:
-    """Views and outputs in whole blocks, and the shared columns in whole vectors."""
+def _packed(layer: Layer, seen: Tensor) -> tuple[Tensor, Tensor]:
+    """The rows that are seen and the outputs in whole blocks, and the shared columns in whole vectors."""
     (size, outputs), scalars = layer.own.shape, layer.shared.shape[1] - layer.own.shape[1]
-    more_rows, more_outputs = -size % BLOCK, -outputs % BLOCK
+    more_rows, more_outputs = -len(seen) % BLOCK, -outputs % BLOCK
     per_label, own_scalars = layer.shared.split([outputs, scalars], 1)
     shared = torch.cat([F.pad(per_label, (0, more_outputs)), own_scalars], 1)
-    shared = torch.cat([F.pad(shared[:size], (0, 0, 0, more_rows)), shared[size:]])
-    return F.pad(layer.own, (0, more_outputs, 0, more_rows)), F.pad(shared, (0, -shared.shape[1] % 16))
+    shared = torch.cat([F.pad(shared[seen], (0, 0, 0, more_rows)), shared[size:]])
+    return F.pad(layer.own[seen], (0, more_outputs, 0, more_rows)), F.pad(shared, (0, -shared.shape[1] % 16))
 
 
 def _arrays(*tensors: Tensor) -> kernels.Packed:
@@ -58,10 +58,13 @@ def _arrays(*tensors: Tensor) -> kernels.Packed:
 
 class Fused(Driver):
     def __init__(self, weights: Weights, batch: int, cells: int, temperature: float, steps: np.ndarray | None) -> None:
-        packed, labels = (*_padded(weights.gates), *_padded(weights.interface)), weights.labels
+        size, labels = round_up(len(weights.gains), BLOCK), weights.labels
+        seen = weights.gains[:, 0].nonzero()[:, 0]
+        self.order = np.array([*seen.tolist(), *sorted({*range(size)} - {*seen.tolist()})])
+        packed = *_packed(weights.gates, seen), *_packed(weights.interface, seen)
         super().__init__(packed, batch, steps)
         self.weights, self.switches, self.since = _arrays(*packed), weights.switches, np.zeros(batch, np.int64)
-        heads, units, size = weights.heads, weights.gates.own.shape[1] // 4, len(packed[0])
+        heads, units = weights.heads, weights.gates.own.shape[1] // 4
         self.shape = Shape((0,) * heads, units, cells, float(temperature), self.row_mask, weights.step_clip)
         interface = round_up(heads + 3 + round_up(5 * heads + 3, labels) // labels, BLOCK)  # with rows for the scalars
         entries = packed[0].shape[1], interface, units, size + 2 * heads, size
@@ -80,6 +83,7 @@ class Fused(Driver):
             self.shape,
             self.switches,
             self.weights,
+            self.order,
             self.tape,
             group,
             steps,
@@ -102,7 +106,16 @@ class Fused(Driver):
             space = borrow_zeros(tape.interface.shape[1:], (3, self.most_terms), self.scratch_shape())
             sequences = np.concatenate(groups), self.since
             kernels.backward(
-                self.shape, self.switches, transposed, d_weights, tape, *sequences, d_outputs, carried, *space
+                self.shape,
+                self.switches,
+                transposed,
+                d_weights,
+                self.order,
+                tape,
+                *sequences,
+                d_outputs,
+                carried,
+                *space,
             )
             return d_weights
 
