@@ -19,6 +19,7 @@ from .errors import InputError
 from .evaluation.accuracy import evaluate, evaluate_baselines, summary
 from .evaluation.problem_sets import possible_sizes
 from .models.architecture import MAX_CELLS
+from .runs.behaviour import looking_for_edits_once
 from .runs.model import Model, train_grid
 from .tasks import TRAINING_EDGES
 from .tasks.budget import parse_budgets
@@ -93,6 +94,7 @@ class Study:
     def baselines(self, **graphs: Any) -> pd.DataFrame:
         return evaluate_baselines(self.models[0], **graphs, keep_outcomes=True)
 
+    @looking_for_edits_once()
     def measure(self, graphs: dict[str, Any], usual: int = 500, graph_seed: int = 0, **running: Any) -> pd.DataFrame:
         """Every model and baseline on graphs of one kind. A baseline's rows have `baseline` set.
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import networkx as nx
 import numpy as np
 
 from dnc_src.tasks import TRAINING_EDGES, Problem
@@ -63,9 +62,10 @@ class Crowded(ShortestPath):
     ) -> list[Problem]:
         extra = max(0, lesson.edges - TRAINING_EDGES)
         nodes, own = self.bystanders or max(10, extra // 3), self.lesson_with(TRAINING_EDGES, OWN_LABELS)
+        pairs = np.column_stack(np.triu_indices(nodes, 1))
 
         def crowded(problem: Problem) -> Problem:
-            crowd = np.array(nx.gnm_random_graph(nodes, extra, seed=rng).edges).reshape(-1, 2)
+            crowd = rng.choice(pairs, min(extra, len(pairs)), replace=False)
             edges = np.concatenate([problem.edges, OWN_LABELS + 1 + rng.permuted(crowd, axis=1)])
             return problem._replace(edges=rng.permutation(edges), nodes=problem.nodes + nodes)
 

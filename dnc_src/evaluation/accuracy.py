@@ -27,6 +27,7 @@ from .problem_sets import ProblemSet, Sizes
 
 _BUDGETS, _BASELINES = 4, 5  # random streams that training and sampling never use
 _Z = 1.959964
+_SECONDS_AT_RISK = 2  # of measuring that an interrupt may lose; a write takes as long as a small set does
 _baseline_results: dict[Any, tuple[np.ndarray, np.ndarray]] = {}  # they run in Python, and figures share them
 
 
@@ -123,12 +124,13 @@ def evaluate(
             for i, *measured in zip(missing, *fresh, strict=True):
                 found[i] = Scores(*measured)
                 cache.remember(keys[i], found[i], planning[i], descriptions[i] | cost)
-            cache.save()
+            cache.save(unless_within=_SECONDS_AT_RISK)
         for i, description in enumerate(descriptions):
             outcomes, steps, credit = found[i]
             kept = _per_episode(outcomes, problems) | {"planned": steps} if keep_outcomes else {}
             totals = summary(outcomes) | _credit_columns(model.task, credit)
             rows.append(graphs | totals | run | description | {"steps": steps.mean()} | kept)
+    cache.save()
     return pd.DataFrame(rows)
 
 

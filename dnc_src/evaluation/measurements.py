@@ -72,6 +72,7 @@ class Cache:
     def __init__(self, run: str) -> None:
         self.run, self.path = run, build_folder() / "measurements" / f"{run}.json"
         self.records, self.added = _read(self.path), dict[str, Record]()
+        self.saved_at = time.monotonic()
 
     def recall(self, key: str, planning: np.ndarray) -> Scores | None:
         record, since = self.records.get(key), _fresh_since()
@@ -97,6 +98,9 @@ class Cache:
             "outcomes": np.packbits(scores.correct).tobytes().hex(),
         }
 
-    def save(self) -> None:
-        self.records = _read(self.path) | self.added  # another process may have measured this run meanwhile
-        write_atomically(self.path, json.dumps(self.records).encode())
+    def save(self, unless_within: float = 0) -> None:
+        """Write what was added, unless the last write was within so many seconds."""
+        if self.added and time.monotonic() - self.saved_at >= unless_within:
+            self.records = _read(self.path) | self.added  # another process may have measured this run meanwhile
+            write_atomically(self.path, json.dumps(self.records).encode())
+            self.added, self.saved_at = {}, time.monotonic()

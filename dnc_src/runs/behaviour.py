@@ -8,7 +8,9 @@ import functools
 import hashlib
 import json
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -34,6 +36,23 @@ def _known_digests(code: Hashable) -> dict[Hashable, str]:
     return {}
 
 
+def _known_for(processor: type, task: type) -> dict[Hashable, str]:
+    """The digests that were found since the package's code, or that of these classes, was last replaced."""
+    own = {each.__module__ for each in (*processor.__mro__, *task.__mro__)}
+    names = sorted(name for name in list(sys.modules) if name in own or name.startswith("dnc_src."))
+    return _known_digests(code_state(*(sys.modules[name] for name in names)))
+
+
+_look_up: ContextVar[Callable[[type, type], dict[Hashable, str]]] = ContextVar("look_up", default=_known_for)
+
+
+@contextmanager
+def looking_for_edits_once() -> Iterator[None]:
+    """For a loop over many runs. Looking takes longer than recalling a model's measurements does."""
+    with _look_up.set(functools.cache(_known_for)):
+        yield
+
+
 def _hash(values: Any, digits: int = 6) -> str:
     rounded = json.loads(json.dumps(values), parse_float=lambda text: f"{float(text):.{digits}g}")
     return hashlib.sha256(json.dumps(rounded).encode()).hexdigest()[:12]
@@ -42,9 +61,7 @@ def _hash(values: Any, digits: int = 6) -> str:
 def _prober(task: Task, processor: str) -> Callable[..., str]:
     """A function that gives a probe's digest, and runs it again only after code was replaced."""
     kind = get_processor(processor)
-    own = {each.__module__ for each in (*kind.__mro__, *type(task).__mro__)} & sys.modules.keys()
-    names = sorted(name for name in list(sys.modules) if name in own or name.startswith("dnc_src."))
-    known = _known_digests(code_state(*(sys.modules[name] for name in names)))
+    known = _look_up.get()(kind, type(task))
 
     def digest(probe: Callable[..., Any], *arguments: Any) -> str:
         key = probe, arguments, processor in arguments and kind, task in arguments and repr(task.lessons)

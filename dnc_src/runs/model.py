@@ -18,7 +18,7 @@ from dnc_src.tasks import get_task
 from dnc_src.tasks.budget import Budget
 
 from . import store
-from .behaviour import edited_parts, stamped
+from .behaviour import edited_parts, looking_for_edits_once, stamped
 from .jobs import train_runs
 
 
@@ -177,6 +177,7 @@ def train_grid(
     **changes: Any,
 ) -> list[Model]:
     """Train, resume or reuse a run for each task, budget and seed, on all cores or Slurm. None means the book's."""
-    runs = list(map(stamped, grid(tasks, budgets, seeds, profile, processor, **changes)))
+    with looking_for_edits_once():
+        runs = list(map(stamped, grid(tasks, budgets, seeds, profile, processor, **changes)))
     train_missing(runs, executor, workers, slurm, reuse_shipped, on_finish)
     return list(map(_open, runs))

@@ -18,6 +18,7 @@ from dnc_src.models.tied.per_label import PerLabel
 from dnc_src.paths import CHECKOUT
 from dnc_src.runs import behaviour
 from dnc_src.runs.training import train_run
+from dnc_src.study import Study
 from dnc_src.tasks import BUILT_IN_TASKS, TASKS, shortest_path
 from dnc_src.tasks.shortest_path import ShortestPath
 from dnc_src.training import optimiser, trainer
@@ -90,6 +91,13 @@ def test_an_edit_gives_new_numbers_and_reverting_it_the_old_ones(edit, monkeypat
         assert measured(model) != before
     monkeypatch.setattr(accuracy, "score", None)
     assert measured(model) == before
+
+
+def test_a_study_notices_an_edit_between_two_measurements(monkeypatch):
+    study = Study("shortest_path", "10", [0, 1])
+    assert study.sizes([50], 8).query("baseline.isna()").accuracy.min() > 0
+    monkeypatch.setattr(scoring, "decode", never_ending)
+    assert study.sizes([50], 8).query("baseline.isna()").accuracy.max() == 0
 
 
 EQUATIONS = "content_weights", "update_usage", "allocation_weights", "write", "update_links", "mix_read_weights"
