@@ -102,4 +102,4 @@ def dnc_for_cuts(wanted: Request) -> Settings:
 # The budgets that the book trains, and the seeds of each.
 PATH_SEEDS = {"10": 48, "n": 48, "25": 12, "75": 12, "200": 12, "n**2": 5}
 PATH_SEEDS |= {"45": 12, "randint(20,75)": 12, "n+randint(0,50)": 12}
-CUT_SEEDS = {"10": 5, "n": 5, "75": 1, "200": 1}
+CUT_SEEDS = {"10": 5, "n": 5, "75": 5, "200": 5}
