@@ -28,6 +28,7 @@ from dnc_src.models.fused.tiles import (
 from .step import LABEL_BLOCK, LOG_SCALE, SMALLEST_PEAK, SMALLEST_WEIGHT, Switches
 
 _STEPS_IN_CACHE = 8
+_first: Any = to_fixed_tuple  # its declared type keeps the parameter that callers leave out
 
 BLOCK = 8 * LANES // LABEL_BLOCK  # outputs whose sums over a block of labels fill eight registers
 _block_from, _labels_from = span_from([[k] for k in range(BLOCK)]), span_from(list(range(0, LABEL_BLOCK, LANES)))
@@ -100,7 +101,7 @@ def layer_backward(
             store(0, d_views, row, _labels_from(j))
         for k in range(0, size, BLOCK):
             sums = _product(own_transposed, d_out, range(outputs), nothing, _block_from(k), _labels_from(j))
-            store(sums, d_views, to_fixed_tuple(order[k:], BLOCK), _labels_from(j))
+            store(sums, d_views, _first(order[k:], BLOCK), _labels_from(j))
     for o in range(outputs):
         d_terms[o] = _pool(d_out[o], False) * labels
     for j in range(0, shared.shape[1], LANES):
@@ -127,7 +128,7 @@ def add_own_gradient(views: np.ndarray, order: np.ndarray, d_out: np.ndarray, d_
     steps = max(1, _STEPS_IN_CACHE * 64 // views.shape[2])
     for first in range(0, len(views), steps):
         for k in range(0, len(d_own), 4):
-            inputs = to_fixed_tuple(order[k:], 4)
+            inputs = _first(order[k:], 4)
             block = many_rows((0, 0))  # four if there are registers for their sums, and else two
             for o in range(0, d_own.shape[1], len(block)):
                 outputs = block + o
