@@ -57,7 +57,15 @@ class Equivariant(PerLabel):
         off = map(has, ["mean pooling", "plain cosine", "no dead zone", "graded keys"])
         max_pooling, by_norm, dead_zone, squashed_keys = (not each for each in off)
         for_cuts = has("second look")  # those models have learned to measure their reads against the last cell
-        self.switches = Switches(max_pooling, True, True, by_norm, dead_zone, squashed_keys, for_cuts)
+        self.switches = Switches(
+            max_pooling=max_pooling,
+            scaled_reads=True,
+            relative_reads=True,
+            strength_by_norm=by_norm,
+            dead_zone=dead_zone,
+            squashed_keys=squashed_keys,
+            last_cell_as_reference=for_cuts,
+        )
         self.to_output = nn.Linear(features, 2 * _OUTPUT_UNITS)
         self.to_labels, self.to_terminator = nn.Linear(_OUTPUT_UNITS, 2, bias=False), nn.Linear(_OUTPUT_UNITS, 2)
         self.halting_unit = HaltingUnit(self.view - architecture.units)

@@ -60,7 +60,7 @@ class Fused(Driver):
     def __init__(self, weights: Weights, batch: int, cells: int, temperature: float, steps: np.ndarray | None) -> None:
         size, labels = round_up(len(weights.gains), BLOCK), weights.labels
         seen = weights.gains[:, 0].nonzero()[:, 0]
-        self.order = np.array([*seen.tolist(), *sorted({*range(size)} - {*seen.tolist()})])
+        self.order = np.append(seen.numpy(), np.delete(np.arange(size), seen.numpy()))
         packed = *_packed(weights.gates, seen), *_packed(weights.interface, seen)
         super().__init__(packed, batch, steps)
         self.weights, self.switches, self.since = _arrays(*packed), weights.switches, np.zeros(batch, np.int64)
