@@ -27,7 +27,7 @@ from .progress import Progress
 _STEPS_AT_ONCE = 24_000  # a batch with more is differentiated in parts, which bounds the tape's size
 _SKIPS_BEFORE_GOING_BACK, _MAX_SKIPS_IN_A_ROW = 3, 10
 _MOST_HALVINGS = 3  # of the learning rate, after retreats
-_LONGEST_WATCHED = 1000  # planning steps; beyond them, watching large graphs would cost as much as training
+_FULLY_WATCHED = 2 * TRAINING_EDGES  # planning steps; longer plans are watched on fewer large graphs, at a like cost
 _TRAINING, _CHECKING = range(2)  # random streams; evaluation has its own
 
 Batch = tuple[list[Problem], np.ndarray, np.random.Generator]  # with planning steps, and the generator to go on with
@@ -139,12 +139,12 @@ class Trainer:
             planning = planning_steps(problems, self.budget, rng)
         except InputError:  # a budget such as 100 - n
             return math.nan
-        if planning.max() > _LONGEST_WATCHED:
+        if not (count := int(len(problems) * (_FULLY_WATCHED / max(_FULLY_WATCHED, planning.max())) ** 2)):
             return math.nan
         memory = (
             (min(2 * shape.cells, MAX_CELLS), 0.85) if isinstance(self.network, MemoryNetwork) else (shape.cells, 1.0)
         )
-        return float(score(self.network, self.task, problems, planning[None], *memory).correct.mean())
+        return float(score(self.network, self.task, problems[:count], planning[None, :count], *memory).correct.mean())
 
     def _keep_or_restore_weights(self) -> None:
         """After a check. One bad update over a long plan can undo all that a model has learned."""
