@@ -3,7 +3,7 @@
 import itertools
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -94,6 +94,10 @@ def _lead(study: Study, sizes: pd.DataFrame, budget: str, against: str) -> tuple
     return row, f"These seeds cannot tell {pair}: {found}. If the lead is as large as it looks, {remedy} show it."
 
 
+def _finished(runs: Iterable[Settings]) -> list[Model]:
+    return [Model(folder, run) for run in runs if (folder := store.finished_folder(run))]
+
+
 def _filling_in(runs: list[Settings], draw: Callable[[Study], Plot], profile: str) -> Callable[[], None]:
     """In Jupyter, a function that redraws the plot from the runs that are finished, and clears it after the last."""
     in_jupyter = "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
@@ -104,7 +108,7 @@ def _filling_in(runs: list[Settings], draw: Callable[[Study], Plot], profile: st
     shown = display(Markdown(""), display_id=True)
 
     def redraw() -> None:
-        models = [Model(folder, run) for run in runs if (folder := store.finished_folder(run))]
+        models = _finished(runs)
         shown.update(draw(Study.of(models, profile, "compare")) if 0 < len(models) < len(runs) else Markdown(""))
 
     redraw()
@@ -128,7 +132,7 @@ def compare(
     `seeds` lists the seeds of every budget. By default a budget has those that are shipped, and a new one has eight.
     """
 
-    def measure(study: Study) -> pd.DataFrame:
+    def measure(study: Study, edges: Sequence[int] | None = edges) -> pd.DataFrame:
         return study.sizes(edges, most=study.profile.sweep_episodes, cells=cells, temperature=temperature)
 
     def draw(study: Study) -> Plot:
@@ -138,9 +142,15 @@ def compare(
     runs = list(map(stamped, grid(task, budgets, seeds, profile, processor, **changes)))
     redraw = _filling_in(runs, draw, profile)
     study = Study(task, budgets, seeds, profile, "compare", processor=processor, on_finish=redraw, **changes)
-    sizes = measure(study)
+    sizes = plotted = measure(study)
+    if seeds is None and (most := study.profile.central_seeds):  # the book plots fewer seeds than its lead has
+        further = set(map(stamped, grid(task, budgets, range(most), profile, processor, **changes))) - set(runs)
+        larger = sorted(set(beyond_training(plotted).edges))
+        if larger and (models := _finished(sorted(further, key=lambda run: (run.budget, run.seed)))):
+            rows = measure(Study.of(models, profile), larger)
+            sizes = pd.concat([plotted, rows[rows.baseline.isna()]], ignore_index=True)
     found = [_lead(study, sizes, later, earlier) for earlier, later in itertools.combinations(study.budgets, 2)]
     leads = pd.DataFrame([row for row, _ in found], columns=Lead._fields)
     sentences = [sentence for _, sentence in found] or ["Name two budgets or more to get a lead."]
     table = sizes[_COLUMNS].astype({"seed": "Int64", "cells": "Int64"})
-    return Comparison(table, leads, sentences, accuracy_by_size(study, sizes, "compare"), study)
+    return Comparison(table, leads, sentences, accuracy_by_size(study, plotted, "compare"), study)

@@ -22,6 +22,11 @@ def test_shipped_budgets_get_a_verdict_and_a_table_that_survives_csv(build):
     assert not (build / "runs").exists()
 
 
+def test_by_default_a_lead_has_every_seed_that_the_book_has():
+    result = dnc.compare("shortest_path", "10, n", edges=[90])
+    assert result.leads.seeds.item() == result.table.seed.nunique() == result.study.profile.central_seeds
+
+
 def test_models_that_fail_further_out_are_compared_nearer_in():
     result = dnc.compare("shortest_path", "10, n", range(8), edges=[90, 130, 150])
     (lead,) = result.leads.itertuples()
