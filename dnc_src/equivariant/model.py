@@ -16,7 +16,7 @@ from dnc_src.models.tied.per_label import PerLabel
 from dnc_src.models.tied.step import DEAD_ZONE, LOG_SCALE, SHOWN, STALLED, Layer, Switches
 from dnc_src.models.tied.unrolls import Fused, Plain
 from dnc_src.tasks import Problem, Task
-from dnc_src.tasks.tokens import ANSWER, BLANK, PHASES, PLAN, Tokens
+from dnc_src.tasks.tokens import ANSWER, BLANK, PHASES, PLAN, QUERY, Tokens
 
 from .disturbances import disturbed, stalls
 from .halting import HaltingUnit, ponder_loss
@@ -25,6 +25,7 @@ _OUTPUT_UNITS, _OUTPUT_GAIN = 32, 3.0
 _KEY_GAIN, _SUMMARY_GAIN = 4.0, 0.25
 _SHARPNESS = 6.0  # of a pair's first read: an edge with an end in the key weighs e to this power times one without
 _PONDERING_STEPS = 32  # in each episode, while the halting unit learns
+_TIMERS = 4
 _SHUT = 100.0  # before a sigmoid
 
 
@@ -43,6 +44,7 @@ class Equivariant(PerLabel):
         "broadcast",
         "links",
         "second look",
+        "timers",
     )
     memory_grows = True
     seen: Tensor  # (view, view): from a label's view to what its layers see
@@ -114,6 +116,10 @@ class Equivariant(PerLabel):
             forget, admit, _, _ = hold[ANSWER - len(PHASES)].chunk(4)
             forget[:], admit[:] = _SHUT, -_SHUT
             gates = gates + hold
+        if shape.has("timers"):  # these units start at the query and forget nothing, so no wait blurs their counts
+            timers = torch.zeros_like(gates)
+            timers[PLAN - len(PHASES), :_TIMERS], timers[QUERY - len(PHASES), :_TIMERS] = _SHUT, -_SHUT
+            gates = gates + timers
         interface = self.interface[:, self.columns] * self.column_gains + self.start_interface
         return self._layer(gates, 4 * shape.units), self._layer(interface, shape.heads + 3)
 

@@ -11,27 +11,26 @@ RANDOM = "randint(4,30)"
 _WIDE = "ceil(V*randint(7,14)**2/64)"  # often tight, so that a search must keep its pace, and up to three times V
 FRESH = range(5, 17)  # seeds; the recipes were chosen on those before
 _SHAPE = Architecture(labels=32, cells=80, width=32, heads=2, units=16, forget_bias=2, write_bias=-6)
+_PATHS = replace(TIED, batch=64, sampling="sideways", unique=False, force_after=25, final_updates=900)
 
 
 def for_paths(wanted: Request) -> Settings:
     """The budget `learned` adds a halting unit to the model that was trained with a random one."""
-    recipe = replace(TIED, batch=64, sampling="sideways", unique=False, force_after=25, final_updates=900)
     if wanted.budget != "learned":
-        return wanted.settings(_SHAPE, recipe)
+        return wanted.settings(_SHAPE, _PATHS)
     start = for_paths(replace(wanted, budget=RANDOM))
-    halting = replace(recipe, batch=32, check_every=1, force_after=1, final_updates=300, decay_share=0.3)
+    halting = replace(_PATHS, batch=32, check_every=1, force_after=1, final_updates=300, decay_share=0.3)
     return replace(wanted, changes={}).settings(start.architecture, halting, start=start)
 
 
 def for_any_path(wanted: Request) -> Settings:
-    """It goes on from the model with a random budget. Long paths take the place of stalls."""
+    """It goes on from a short run with a random budget. Long paths then take the place of stalls."""
     recipe = replace(TIED, learning_rate=0.005, batch=16, step_clip=5, sampling="sideways", unique=False)
     recipe = replace(recipe, check_episodes=16, final_updates=500)
     if wanted.budget == _WIDE:
-        start = for_paths(
-            replace(wanted, task="shortest_path", budget=RANDOM, seed=wanted.seed + FRESH.start, changes={})
-        )
-        shape = replace(_SHAPE, labels=64, width=64, cells=120, variant="no stalls")
+        short = replace(_PATHS, final_updates=400)
+        start = wanted.warm_up("shortest_path", RANDOM).settings(replace(_SHAPE, variant="timers"), short)
+        shape = replace(_SHAPE, labels=64, width=64, cells=120, variant="no stalls, timers")
         return wanted.settings(shape, recipe, start=start)
     start = for_any_path(replace(wanted, budget=_WIDE))
     adapting = replace(recipe, learning_rate=0.001, final_updates=60)
@@ -57,4 +56,4 @@ def for_any_cut(wanted: Request) -> Settings:
     """It goes on from the model of the paper's lessons."""
     start = for_cuts(replace(wanted, task="mincut", budget="25", changes={}))
     recipe = replace(TIED, learning_rate=0.006, check_episodes=64, final_updates=2000)
-    return wanted.settings(replace(start.architecture, cells=96), recipe, start=start)
+    return wanted.settings(replace(start.architecture, labels=64, width=64, cells=160), recipe, start=start)
