@@ -26,8 +26,10 @@ PATH_GRAPHS = {
     "10 x 10 grid": nx.grid_2d_graph(10, 10),
     "path of 40 nodes": nx.path_graph(40),
 }
-# networkx's generators, and the range of each argument. None was used in training, or in choosing its recipe.
-CUT_FAMILIES: dict[Callable[..., nx.Graph], list[tuple[Any, Any]]] = {
+type Families = dict[Callable[..., nx.Graph], list[tuple[Any, Any]]]  # generators, and the range of each argument
+
+# Training uses neither set. The first chose the recipe and the seed, and the second is the test.
+PILOT_FAMILIES: Families = {
     nx.balanced_tree: [(2, 5), (2, 5)],
     nx.circular_ladder_graph: [(3, 50)],
     nx.dorogovtsev_goltsev_mendes_graph: [(2, 4)],
@@ -44,21 +46,37 @@ CUT_FAMILIES: dict[Callable[..., nx.Graph], list[tuple[Any, Any]]] = {
     nx.tadpole_graph: [(3, 40), (1, 40)],
     nx.turan_graph: [(6, 14), (2, 4)],
 }
+TEST_FAMILIES: Families = {
+    nx.barbell_graph: [(3, 12), (0, 10)],
+    nx.complete_bipartite_graph: [(2, 8), (3, 20)],
+    nx.connected_caveman_graph: [(2, 10), (3, 9)],
+    nx.gaussian_random_partition_graph: [(20, 50), (6, 12), (3, 10), (0.6, 0.9), (0.01, 0.04)],
+    nx.generalized_petersen_graph: [(9, 50), (2, 4)],
+    nx.grid_2d_graph: [(2, 9), (3, 12)],
+    nx.lollipop_graph: [(3, 16), (1, 30)],
+    nx.mycielski_graph: [(3, 5)],
+    nx.newman_watts_strogatz_graph: [(10, 60), (2, 6), (0.05, 0.4)],
+    nx.random_geometric_graph: [(15, 50), (0.2, 0.45)],
+    nx.random_internet_as_graph: [(20, 100)],
+    nx.ring_of_cliques: [(2, 10), (3, 9)],
+    nx.triangular_lattice_graph: [(2, 8), (2, 12)],
+    nx.wheel_graph: [(5, 75)],
+    nx.windmill_graph: [(2, 8), (3, 7)],
+}
 
 
-def _connected_graphs(family: Callable[..., nx.Graph], rng: np.random.Generator) -> Iterator[nx.Graph]:
+def _connected_graphs(family: Callable[..., nx.Graph], ranges: Any, rng: np.random.Generator) -> Iterator[nx.Graph]:
     while True:
-        ranges = CUT_FAMILIES[family]
         drawn = [int(rng.integers(a, b + 1)) if isinstance(a, int) else rng.uniform(a, b) for a, b in ranges]
         seed = {"seed": int(rng.integers(2**31))} if "seed" in inspect.signature(family).parameters else {}
         if 0 < (graph := family(*drawn, **seed)).size() <= _MOST_EDGES and nx.is_connected(graph):
             yield graph
 
 
-def cuts() -> dict[str, tuple[int, int]]:
-    model, rng, counts = best_model("mincut"), np.random.default_rng(0), {}
-    for family in tqdm(CUT_FAMILIES, "cuts"):
-        graphs = itertools.islice(_connected_graphs(family, rng), _GRAPHS_A_FAMILY)
+def cuts(model: dnc.Model, families: Families) -> dict[str, tuple[int, int]]:
+    rng, counts = np.random.default_rng(0), {}
+    for family, ranges in tqdm(families.items(), "cuts"):
+        graphs = itertools.islice(_connected_graphs(family, ranges, rng), _GRAPHS_A_FAMILY)
         right = sum(model.solve(graph, seed=i).correct for i, graph in enumerate(graphs))
         counts[family.__name__] = right, _GRAPHS_A_FAMILY
     return counts
@@ -80,7 +98,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", type=Path, help="a connected graph, of which pairs are sampled too")
     with without_traceback(), warnings.catch_warnings(action="ignore"):  # of lengths beyond those of training
-        print(save("bench_solving.json", {"paths": paths(parser.parse_args().file), "cuts": cuts()}).read_text())
+        results = {"paths": paths(parser.parse_args().file), "cuts": cuts(best_model("mincut"), TEST_FAMILIES)}
+        print(save("bench_solving.json", results).read_text())
 
 
 if __name__ == "__main__":

@@ -8,9 +8,12 @@ from dnc_src.config.settings import Settings
 from dnc_src.models.architecture import Architecture
 
 RANDOM = "randint(4,30)"
+GROWING = "20+n//30+randint(0,10)"  # values take longer to even out over larger clusters
 _WIDE = "ceil(V*randint(7,14)**2/64)"  # often tight, so that a search must keep its pace, and up to three times V
 FRESH = range(5, 17)  # seeds; the recipes were chosen on those before
 _SHAPE = Architecture(labels=32, cells=80, width=32, heads=2, units=16, forget_bias=2, write_bias=-6)
+# A cut is found by letting graded values diffuse, and naming its edges needs a memory of those named.
+_FOR_CUTS = "single reads, graded keys, broadcast, no stalls, no hold, second look"
 _PATHS = replace(TIED, batch=64, sampling="sideways", unique=False, force_after=25, final_updates=900)
 
 
@@ -44,16 +47,16 @@ def for_cuts(wanted: Request) -> Settings:
         start = for_cuts(replace(wanted, budget="25"))
         adapting = replace(recipe, learning_rate=0.001, batch=8, final_updates=200)
         return replace(wanted, changes={}).settings(start.architecture, adapting, start=start)
-    # A cut is found by letting graded values diffuse, and naming its edges needs a memory of those named.
-    variant = "single reads, graded keys, broadcast, no stalls, no hold, second look"
-    shape = wanted.changed(replace(_SHAPE, heads=4, units=24, variant=variant))
+    shape = wanted.changed(replace(_SHAPE, heads=4, units=24, variant=_FOR_CUTS))
     warming = replace(recipe, learning_rate=0.01, check_every=25, force_after=150)
     start = wanted.warm_up("mincut_warm_up", "randint(10,20)").settings(shape, warming)
     return wanted.settings(shape, recipe, start=start)
 
 
 def for_any_cut(wanted: Request) -> Settings:
-    """It goes on from the model of the paper's lessons."""
-    start = for_cuts(replace(wanted, task="mincut", budget="25", changes={}))
-    recipe = replace(TIED, learning_rate=0.006, check_episodes=64, final_updates=2000)
-    return wanted.settings(replace(start.architecture, labels=64, width=64, cells=160), recipe, start=start)
+    """Most of it is learned in a warm-up run on small graphs, where an update costs a third as much."""
+    shape = wanted.changed(replace(_SHAPE, heads=8, variant=_FOR_CUTS))
+    warming = replace(TIED, learning_rate=0.007, check_episodes=32, force_after=200, final_updates=1300)
+    start = wanted.warm_up("any_cut_warm_up", "randint(10,20)").settings(shape, warming)
+    recipe = replace(TIED, learning_rate=0.003, batch=16, check_episodes=16, final_updates=1400)
+    return wanted.settings(replace(shape, labels=64, width=64, cells=160), recipe, start=start)

@@ -17,8 +17,16 @@ def grown_graph(nodes: int, rng: np.random.Generator, hubs: bool, reach: int = 0
     return nx.Graph(zip(new.tolist(), earlier.tolist(), strict=True))
 
 
+def cut_problem(adjacent: np.ndarray, side: np.ndarray, labels: int, rng: np.random.Generator) -> Problem:
+    """A graph in disguise, whose answer is the edges that leave the nodes of `side`."""
+    names = 1 + rng.permutation(labels)
+    edges = rng.permuted(rng.permutation(np.argwhere(np.triu(adjacent))), axis=1)
+    cut = rng.permutation(np.argwhere(adjacent & side[:, None] & ~side))
+    return Problem(names[edges], np.zeros(2, np.int64), names[cut], len(adjacent))
+
+
 class WithShapes(Task):
-    """Goes before one of the paper's tasks. Its one lesson mixes problems of its own with some of the paper's."""
+    """Goes before one of the paper's tasks. Its last lesson mixes problems of its own with some of the paper's."""
 
     papers_lesson: Any
     papers_share: float
@@ -30,7 +38,7 @@ class WithShapes(Task):
         self, lesson: Any, count: int, labels: int, rng: np.random.Generator, sampling: str, unique: bool = False
     ) -> list[Problem]:
         shaped = []
-        if lesson in self.lessons:
+        if lesson == self.lessons[-1]:
             shaped = [self.shaped_problem(labels, rng) for _ in range(count - int(count * self.papers_share))]
             lesson = self.papers_lesson
         return shaped + super().sample(lesson, count - len(shaped), labels, rng, sampling, unique)  # type: ignore[safe-super]
