@@ -41,6 +41,27 @@ def smoke_build(tmp_path_factory):
     return build
 
 
+@pytest.fixture(scope="module", autouse=True)
+def nbval(smoke_build, tmp_path_factory):
+    """It runs beside this file's tests, in one kernel. The order is reversed, so no notebook can rely on another."""
+    folder = tmp_path_factory.mktemp("nbval")
+    joined = nbformat.v4.new_notebook(metadata=nbformat.read(NOTEBOOKS[0], 4).metadata)
+    for notebook, parameters in distribute(NOTEBOOKS[::-1], {"profile": "smoke"}).items():
+        prepared = papermill.execute_notebook(notebook, None, parameters, prepare_only=True)
+        sources = ["%reset -f", *(cell.source for cell in prepared.cells if cell.cell_type == "code")]
+        joined.cells += map(nbformat.v4.new_code_cell, sources)
+    nbformat.write(joined, folder / "all.ipynb")
+    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", "all.ipynb"]
+    environment = os.environ | {"DNC_BUILD": str(shutil.copytree(smoke_build, folder / "build"))}
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen(command, env=environment, cwd=folder, stdout=log, stderr=log) as process,
+    ):
+        process.log = folder / "log"
+        yield process
+        process.terminate()
+
+
 def test_smoke_models_give_no_verdicts(smoke_build):
     ledger = pd.read_csv(smoke_build / "claims.csv")
     columns = "id figure claim paper measured low high verdict seeds primary page"
@@ -133,13 +154,5 @@ def test_one_figure_is_rebuilt_and_the_other_pages_are_kept(smoke_build, build):
     assert "equal_steps=7" in (build / "site" / "04_fig04_needed_steps.html").read_text()
 
 
-def test_nbval_runs_every_notebook(smoke_build, tmp_path):
-    """In one kernel, since each takes seconds to start, but in reverse order, so that none can rely on another."""
-    joined = nbformat.v4.new_notebook(metadata=nbformat.read(NOTEBOOKS[0], 4).metadata)
-    for notebook, parameters in distribute(NOTEBOOKS[::-1], {"profile": "smoke"}).items():
-        prepared = papermill.execute_notebook(notebook, None, parameters, prepare_only=True)
-        sources = ["%reset -f", *(cell.source for cell in prepared.cells if cell.cell_type == "code")]
-        joined.cells += map(nbformat.v4.new_code_cell, sources)
-    nbformat.write(joined, tmp_path / "all.ipynb")
-    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", "all.ipynb"]
-    assert subprocess.run(command, env=os.environ | {"DNC_BUILD": str(smoke_build)}, cwd=tmp_path).returncode == 0
+def test_nbval_runs_every_notebook(nbval):
+    assert nbval.wait() == 0, nbval.log.read_text()
