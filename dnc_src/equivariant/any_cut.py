@@ -39,7 +39,7 @@ def _dense(nodes: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _sturdy(nodes: int, rng: np.random.Generator) -> np.ndarray:
-    """Points in a square, each joined to three or four others. Each graph favours near or popular ones in its own way."""
+    """Points in a square, each joined to three or four others. Graphs favour near or popular ones to any degree."""
     places, popularity = rng.random((nodes, 2)), rng.exponential(size=nodes) * rng.uniform(0, 1.5)
     distances = np.linalg.norm(places[:, None] - places, axis=2) * rng.exponential(4)
     appeal = popularity - distances + rng.gumbel(size=(nodes, nodes)) - 1e9 * np.eye(nodes)

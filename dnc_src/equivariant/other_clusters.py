@@ -15,7 +15,7 @@ from .shapes import cut_problem
 # From about this many edges, and a random generator. Nearly every node has four edges or more.
 SHAPES: dict[str, Callable[[int, np.random.Generator], nx.Graph]] = {
     "small worlds": lambda edges, rng: nx.watts_strogatz_graph(edges // 3, 6, 0.3, rng),
-    "scale-free clusters": lambda edges, rng: nx.barabasi_albert_graph(edges // 4, 4, rng, nx.complete_graph(5)),
+    "hub clusters": lambda edges, rng: nx.barabasi_albert_graph(edges // 4 + 2, 4, rng, nx.complete_graph(5)),
     "tori": lambda edges, rng: nx.grid_2d_graph(side := math.isqrt(edges // 2), edges // 2 // side, periodic=True),
 }
 
