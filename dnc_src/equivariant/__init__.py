@@ -5,18 +5,19 @@ from dnc_src.runs.model import Model, load
 from dnc_src.tasks import register_task
 
 from .any_cut import AnyCut, AnyCutWarmUp
-from .any_path import AnyPath
+from .any_path import AnyPath, AnyPathWarmUp
 from .model import Equivariant
 from .recipes import GROWING, RANDOM, for_any_cut, for_any_path, for_cuts, for_paths
 
 register_task(AnyPath())
+register_task(AnyPathWarmUp())
 register_task(AnyCut())
 register_task(AnyCutWarmUp())
 register_processor("equivariant", Equivariant)
 register_recipe("equivariant", for_paths)
 register_recipe("equivariant", for_paths, "shortest_path", {"10": 3, "n": 3, RANDOM: 3, "learned": 3}, "learned")
 register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1}, "25")
-register_recipe("equivariant", for_any_path, "any_path", {"180": 12}, "180")
+register_recipe("equivariant", for_any_path, "any_path", {"90": 12}, "90")
 register_recipe("equivariant", for_any_cut, "any_cut", {GROWING: 12}, GROWING)
 
 BEST = {"shortest_path": ("any_path", 3), "mincut": ("any_cut", 0)}  # the task and seed, chosen on other graphs

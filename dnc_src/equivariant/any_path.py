@@ -1,36 +1,46 @@
-"""Shortest Path as people ask it: on trees, grids and hubs, and with paths from no edge to 63."""
+"""Shortest Path as people ask it: on trees, grids and hubs, and with paths from no edge to over sixty."""
+
+from collections.abc import Sequence
+from itertools import count, islice
 
 import networkx as nx
 import numpy as np
 
 from dnc_src.solving.user_graphs import pose
 from dnc_src.tasks import Problem
-from dnc_src.tasks.shortest_path import LESSONS, ShortestPath
+from dnc_src.tasks.shortest_path import LESSONS, Lesson, ShortestPath
 
 from .shapes import WithShapes, grown_graph
 
-_NODES, _MOST_EDGES = 64, 110
 
-
-def _shaped_graph(rng: np.random.Generator) -> nx.Graph:
+def _shaped_graph(nodes: int, most_edges: int, rng: np.random.Generator) -> nx.Graph:
+    """Of two graphs the denser is kept: the more neighbours a node has, the harder they are to tell apart."""
     kind, width = rng.choice(["grid", "hubs", "row"], p=[0.1, 0.15, 0.75]), rng.integers(1, 6)
     if kind == "grid":
-        return nx.convert_node_labels_to_integers(nx.grid_2d_graph(_NODES // width, width))
-    while True:
-        graph = grown_graph(_NODES, rng, kind == "hubs", reach=int(rng.choice([1, 2, 2, 2, 3, 4])))
-        if graph.size() <= _MOST_EDGES:
-            return graph
+        return nx.convert_node_labels_to_integers(nx.grid_2d_graph(nodes // width, width))
+    drawn = (grown_graph(nodes, rng, kind == "hubs", reach=int(rng.choice([1, 2, 2, 3, 4, 5]))) for _ in count())
+    return max(islice((graph for graph in drawn if graph.size() <= most_edges), 2), key=nx.Graph.size)
 
 
 class AnyPath(WithShapes, ShortestPath):
     name, title = "any_path", "Any Path"
-    lessons = (LESSONS[-1]._replace(nodes=(20, _NODES), path_length=(0, _NODES - 1)),)
+    lessons: Sequence[Lesson] = (LESSONS[-1]._replace(nodes=(20, 128), path_length=(0, 70)),)
     trained_lengths = lessons[0].path_length
-    papers_lesson, papers_share = LESSONS[-1], 0.5
+    papers_lesson, papers_share = LESSONS[-1], 0.25
+    most_edges = 330  # of a row or hubs
 
     def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
-        graph = _shaped_graph(rng)
-        distances = nx.shortest_path_length(graph, end := int(len(graph) * rng.random() ** 2))  # often near a row's end
-        length = rng.integers(max(distances.values()) + 1)
+        graph, longest = _shaped_graph(self.most_nodes, self.most_edges, rng), self.lessons[-1].path_length[1]
+        end = int(len(graph) * rng.random() ** 4)  # mostly near a row's end, from which paths are long
+        distances = nx.single_source_shortest_path_length(graph, end, longest)
+        length = int((max(distances.values()) + 1) * rng.beta(0.8, 0.5))  # the longest and the shortest are hardest
         other = rng.choice(sorted(node for node, distance in distances.items() if distance == length))
         return pose(self, graph, tuple(rng.permutation([end, other]).tolist()), labels, rng)[0]
+
+
+class AnyPathWarmUp(AnyPath):
+    """The same shapes at half the size and a third of the cost."""
+
+    name, title = "any_path_warm_up", "Any Path warm-up"
+    lessons = (LESSONS[-1]._replace(nodes=(20, 64), path_length=(0, 63)),)
+    papers_share, most_edges = 0.5, 110

@@ -156,7 +156,7 @@ def test_with_no_model_named_the_shell_uses_the_best_and_says_which(tmp_path, ca
     main(["solve", str(tmp_path / "graph.csv"), "--source", "A", "--target", "F"])
     answer, notes = capsys.readouterr()
     assert answer == "answer: A - B, B - E, E - F\nright\n"
-    assert "equivariant, any_path, p=180" in notes
+    assert "equivariant, any_path, p=90" in notes
 
 
 @pytest.mark.parametrize(("target", "path"), [("A", "no edge"), ("B", "A - B")])
