@@ -18,7 +18,7 @@ register_recipe("equivariant", for_paths)
 register_recipe("equivariant", for_paths, "shortest_path", {"10": 3, "n": 3, RANDOM: 3, "learned": 3}, "learned")
 register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1}, "25")
 register_recipe("equivariant", for_any_path, "any_path", {"90": 12}, "90")
-register_recipe("equivariant", for_any_cut, "any_cut", {GROWING: 12}, GROWING)
+register_recipe("equivariant", for_any_cut, "any_cut", {GROWING: 6}, GROWING)
 
 BEST = {"shortest_path": ("any_path", 3), "mincut": ("any_cut", 0)}  # the task and seed, chosen on other graphs
 
