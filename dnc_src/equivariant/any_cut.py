@@ -50,11 +50,11 @@ def _clusters(nodes: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Adjacency matrices, which may name an edge in one direction only."""
     match rng.choice(["loose", "dense", "sturdy"], p=[0.4, 0.2, 0.4]):
         case "loose":
-            draw, count, fewest, most = _loose, rng.choice([1, 1, 1, 1, 2, 2, 3, 4, 5]), 3, nodes
+            draw, count, fewest, most = _loose, int(rng.choice([1, 1, 1, 1, 2, 2, 3, 4, 5])), 3, nodes
         case "dense":
-            draw, count, fewest, most = _dense, rng.integers(1, 6), 4, _LARGEST_DENSE
+            draw, count, fewest, most = _dense, int(rng.integers(1, 6)), 4, _LARGEST_DENSE
         case _:
-            draw, count, fewest, most = _sturdy, rng.integers(2, 4), 6, nodes
+            draw, count, fewest, most = _sturdy, int(rng.integers(2, 4)), 6, nodes
     return [draw(size, rng) for size in rng.integers(fewest, min(most, nodes // count) + 1, count)]
 
 
