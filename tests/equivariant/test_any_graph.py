@@ -18,7 +18,7 @@ from dnc_src.tasks.tokens import PHASES, PLAN
 
 def drawn(name, seed, count=6):
     task = get_task(name)
-    return task, task.sample(task.lessons[-1], count, 64, np.random.default_rng(seed), "uniform")
+    return task, task.sample(task.lessons[-1], count, max(64, task.most_nodes), np.random.default_rng(seed), "uniform")
 
 
 @given(st.integers(0, 10_000))
@@ -52,7 +52,7 @@ def test_other_clusters_are_cut_between_them(shape, edges, seed):
 @torch.no_grad()
 @pytest.mark.parametrize(("variant", "keeps"), [("timers", True), ("", False)])
 def test_a_timer_that_admits_nothing_keeps_its_count_over_a_long_plan(variant, keeps):
-    model, (_, problems) = away_from_the_start(Equivariant, 64, variant), drawn("any_path", 0, 1)
+    model, (_, problems) = away_from_the_start(Equivariant, 64, variant), drawn("any_path_warm_up", 0, 1)
     units = model.architecture.units
     model.gates[PLAN - len(PHASES), units : 2 * units] = -100
     model.advance(state := model.start(1), prompts(problems, np.array([0])))

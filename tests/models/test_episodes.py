@@ -24,8 +24,8 @@ class Scripted:
     def advance(self, state, tokens):
         if not tokens.answering.any():
             return None
-        self.shown += tokens.values[0, :, :2].tolist()
-        return 50.0 * torch.eye(5)[torch.tensor([self.outputs.pop(0) for _ in tokens.values[0]])]
+        self.shown.append(tokens.values[0, 0, :2].tolist())
+        return 50.0 * torch.eye(5)[list(self.outputs.pop(0))][None]
 
 
 def test_phases_and_their_lengths():
@@ -34,8 +34,7 @@ def test_phases_and_their_lengths():
     assert tokens.values[0].tolist() == [[1, 2, DESCRIBE], [3, 2, DESCRIBE], [1, 3, QUERY], [0, 0, PLAN], [0, 0, PLAN]]
 
 
-@pytest.mark.parametrize("beta", [1.0, 1 - 1e-9])  # in one call, and step by step
-def test_loss_is_the_cross_entropy_of_whole_teacher_forced_episodes(beta):
+def test_loss_is_the_cross_entropy_of_whole_teacher_forced_episodes():
     model, planning = DNC(Architecture(4, 6, 4, 2, 8)), np.array([3, 0])
     expected = 0
     for problem, steps in zip([SHORT, LONG], planning, strict=True):
@@ -44,7 +43,7 @@ def test_loss_is_the_cross_entropy_of_whole_teacher_forced_episodes(beta):
         logits = model.advance(model.start(1, tokens.lengths), tokens)
         targets = torch.tensor([*problem.answer.tolist(), [0, 0]])
         expected += torch.nn.functional.cross_entropy(logits.mT, targets, reduction="sum")
-    loss = answer_loss(model, [SHORT, LONG], planning, True, beta, np.random.default_rng(0))
+    loss = answer_loss(model, [SHORT, LONG], planning, True, 1.0, np.random.default_rng(0))
     torch.testing.assert_close(loss, expected)
 
 

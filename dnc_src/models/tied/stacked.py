@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dnc_src.models.episodes import answer_targets, edge_loss, episode_lengths, prompts, taught_answers
+from dnc_src.models.episodes import answer_targets, edge_loss, episode_lengths, prompts
 from dnc_src.models.memory import MemoryState
 from dnc_src.models.unroll import Recurrence, State, masked_step
 from dnc_src.tasks import Problem
-from dnc_src.tasks.tokens import END
+from dnc_src.tasks.tokens import ANSWER, BLANK, END
 
 from .dnc import SharedDNC, logits_of
 from .step import Layer, Weights, per_label_features, per_label_step
@@ -48,8 +48,8 @@ def whole_episodes(
     targets = answer_targets(problems, ordered, rng)
     whole.tokens[:, : prompt.lengths.max()], whole.targets[:, : targets.shape[1]] = prompt.values, targets
     whole.first_answer[:], whole.lengths[:] = prompt.lengths, episode_lengths(problems, planning)
-    for tokens, answer, first, end in zip(whole.tokens, taught_answers(targets), *whole[2:], strict=True):
-        tokens[first:end] = answer[: end - first]
+    for tokens, target, first, end in zip(*whole, strict=True):
+        tokens[first], tokens[first + 1 : end, :2], tokens[first:end, 2] = BLANK, target[: end - first - 1], ANSWER
     return whole
 
 
