@@ -98,7 +98,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", type=Path, help="a connected graph, of which pairs are sampled too")
     with without_traceback(), warnings.catch_warnings(action="ignore"):  # of lengths beyond those of training
-        results = {"paths": paths(parser.parse_args().file), "cuts": cuts(best_model("mincut"), TEST_FAMILIES)}
+        results, model = {"paths": paths(parser.parse_args().file)}, best_model("mincut")
+        results |= {"cuts": cuts(model, TEST_FAMILIES), "pilot_cuts": cuts(model, PILOT_FAMILIES)}
         print(save("bench_solving.json", results).read_text())
 
 

@@ -20,7 +20,7 @@ register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1}, 
 register_recipe("equivariant", for_any_path, "any_path", {"90": 12}, "90")
 register_recipe("equivariant", for_any_cut, "any_cut", {GROWING: 6}, GROWING)
 
-BEST = {"shortest_path": ("any_path", 0), "mincut": ("any_cut", 3)}  # the task and seed, chosen on other graphs
+BEST = {"shortest_path": ("any_path", 0), "mincut": ("any_cut", 3)}  # the task and seed; see 64_any_graph.ipynb
 
 
 def best_model(task: str) -> Model:
