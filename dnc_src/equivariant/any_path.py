@@ -24,12 +24,15 @@ def _shaped_graph(nodes: int, most_edges: int, rng: np.random.Generator) -> nx.G
 
 class AnyPath(WithShapes, ShortestPath):
     name, title = "any_path", "Any Path"
-    lessons: Sequence[Lesson] = (LESSONS[-1]._replace(nodes=(20, 128), path_length=(0, 70)),)
+    lessons: Sequence[Lesson] = (LESSONS[-1]._replace(nodes=(20, 256), path_length=(0, 70)),)
     trained_lengths = lessons[0].path_length
     papers_lesson, papers_share = LESSONS[-1], 0.25
-    most_edges = 330  # of a row or hubs
+    most_edges = 500  # of a row or hubs
+    dense_share = 0.5  # of long, dense rows: only there does a search that lags on some nodes lose its way
 
     def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
+        if self.dense_share and rng.random() < self.dense_share:
+            return self.sample(self.lesson_of_length(int(rng.integers(35, 55))), 1, labels, rng, "uniform")[0]
         graph, longest = _shaped_graph(self.most_nodes, self.most_edges, rng), self.lessons[-1].path_length[1]
         end = int(len(graph) * rng.random() ** 4)  # mostly near a row's end, from which paths are long
         distances = nx.single_source_shortest_path_length(graph, end, longest)
@@ -39,8 +42,8 @@ class AnyPath(WithShapes, ShortestPath):
 
 
 class AnyPathWarmUp(AnyPath):
-    """The same shapes at half the size and a third of the cost."""
+    """The sparser shapes, at a quarter of the size and a tenth of the cost."""
 
     name, title = "any_path_warm_up", "Any Path warm-up"
     lessons = (LESSONS[-1]._replace(nodes=(20, 64), path_length=(0, 63)),)
-    papers_share, most_edges = 0.5, 110
+    papers_share, most_edges, dense_share = 0.5, 110, 0

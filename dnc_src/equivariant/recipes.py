@@ -11,7 +11,7 @@ RANDOM = "randint(4,30)"
 GROWING = "20+n//30+randint(0,10)"  # values take longer to even out over larger clusters
 _WIDE = "ceil(V*randint(7,14)**2/64)"  # often tight, so that a search must keep its pace, and up to three times V
 FRESH = range(5, 17)  # seeds; the recipes were chosen on those before
-_PATH_PILOTS = 24  # seeds on which the recipe of any_path was chosen
+_PATH_PILOTS = 36  # seeds on which the recipe of any_path was chosen
 _SHAPE = Architecture(labels=32, cells=80, width=32, heads=2, units=16, forget_bias=2, write_bias=-6)
 # A cut is found by letting graded values diffuse, and naming its edges needs a memory of those named.
 _FOR_CUTS = "single reads, graded keys, broadcast, no stalls, no hold, second look"
@@ -35,8 +35,8 @@ def for_any_path(wanted: Request) -> Settings:
     shape = replace(_SHAPE, labels=64, width=64, cells=120, variant="no stalls, timers")
     second = replace(_PATHS, learning_rate=0.005, batch=16, step_clip=5, check_episodes=16, final_updates=500)
     start = fresh.warm_up("any_path_warm_up", _WIDE).settings(shape, second, start=start)
-    last = replace(second, learning_rate=0.002, batch=8, check_episodes=8, final_updates=250)
-    return wanted.settings(replace(shape, labels=128, width=128, cells=340), last, start=start)
+    last = replace(second, learning_rate=0.002, batch=4, check_episodes=4, final_updates=200)
+    return wanted.settings(replace(shape, labels=256, width=256, cells=780), last, start=start)
 
 
 def for_cuts(wanted: Request) -> Settings:
