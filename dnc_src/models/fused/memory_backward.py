@@ -95,6 +95,27 @@ def _content_backward(
 
 
 @inner
+def _matches_backward(
+    memory: np.ndarray,
+    d_memory: np.ndarray,
+    keys: np.ndarray,
+    d_keys: np.ndarray,  # added to
+    d_matches: np.ndarray,
+    shrink: np.ndarray,
+    which: Any,
+) -> None:
+    block = many_rows(which)
+    for w in range(0, len(memory), len(block)):
+        rows = block + w
+        key, sums = splat(keys, which, rows), zeros(which, rows)
+        for j in range(0, memory.shape[1], LANES):
+            cell, d_match = load(memory, rows, j), load(d_matches, which, j)
+            sums += d_match * cell
+            store(add_heads(load(d_memory, rows, j) - load(shrink, j) * cell, key * d_match), d_memory, rows, j)
+        add_totals(sums, d_keys, which, rows)
+
+
+@inner
 def _rewind_memory(
     memory: np.ndarray,
     d_memory: np.ndarray,
@@ -103,8 +124,6 @@ def _rewind_memory(
     now: np.ndarray,
     d_sheet: np.ndarray,
     d_reads: np.ndarray,
-    d_matches: np.ndarray,
-    shrink: np.ndarray,
     head_tuple: Any,
 ) -> None:
     count, heads = len(head_tuple), column_of(head_tuple)
@@ -112,28 +131,48 @@ def _rewind_memory(
     for w in range(0, len(memory), len(block)):
         rows = block + w
         erase, vector = splat(vectors, count + ERASE, rows), splat(vectors, count + WRITE_VECTOR, rows)
-        keys, d_read = splat(vectors, heads, rows), splat(d_reads, heads, rows)
-        d_keys, d_erase, d_vector = zeros(heads, rows), zeros(rows), zeros(rows)
+        d_read, d_erase, d_vector = splat(d_reads, heads, rows), zeros(rows), zeros(rows)
         for j in range(0, memory.shape[1], LANES):
-            weight, stored, d_match = load(now, WRITE, j), load(memory, rows, j), load(d_matches, heads, j)
+            weight, stored = load(now, WRITE, j), load(memory, rows, j)
             kept = 1 - weight * erase
             rest = stored - weight * vector
             rest = where_less(rest * rest, stored * stored * _ROUNDING**2, 0, rest)
             old = where_less(WEAR_LIMIT, load(now, WEAR, j), stored, rest / kept)
-            change = vector - erase * old
-            new = old + weight * change
-            d_keys += d_match * new
-            d_new = load(d_memory, rows, j) - load(shrink, j) * new
-            d_new = add_heads(add_heads(d_new, d_read * load(now, heads + READ, j)), keys * d_match)
+            d_new = add_heads(load(d_memory, rows, j), d_read * load(now, heads + READ, j))
             weighted = d_new * weight
             d_vector += weighted
             d_erase -= weighted * old
             store(old, memory, rows, j)
             store(d_new * kept, d_memory, rows, j)
-            add_to(d_new * change, d_sheet, WRITE, j)
-        add_totals(d_keys, d_vectors, heads, rows)
+            add_to(d_new * (vector - erase * old), d_sheet, WRITE, j)
         store_totals(d_erase * erase * (1 - erase), d_vectors, count + ERASE, rows)
         store_totals(d_vector, d_vectors, count + WRITE_VECTOR, rows)
+
+
+@inner
+def _follow_links(
+    links: np.ndarray,
+    d_sheet: np.ndarray,
+    head_tuple: Any,
+    slots: int,
+    sharing: int,
+    via_backward: np.ndarray,  # filled: links @ d_read_weights
+    via_forward: np.ndarray,  # added to: d_read_weights @ links
+) -> None:
+    """A pass of its own, since with `_rewind_links` it would not fit the registers."""
+    heads = column_of(head_tuple)
+    block = many_rows(heads)
+    for i in range(0, slots, len(block)):
+        rows = block + i
+        row_d_read, sums = splat(d_sheet, heads + READ, rows), zeros(heads, rows)
+        for j in range(0, slots, LANES):
+            link = load(links, rows, j)
+            sums += link * load(d_sheet, heads + READ, j)
+            add_to(link * row_d_read, via_forward, heads, j)
+        store_totals(sums, via_backward, heads, rows)
+    for head in range(len(head_tuple)):
+        for via in via_backward, via_forward:
+            via[head, 0] = sharing * via[head, 0] - links[0, 0] * d_sheet[READ + head, 0]
 
 
 @inner
@@ -146,9 +185,6 @@ def _rewind_links(
     modes: np.ndarray,
     head_tuple: Any,
     sharing: int,
-    shared_link: float,  # links[0, 0] after this step
-    via_backward: np.ndarray,  # filled: links @ d_read_weights
-    via_forward: np.ndarray,  # added to: d_read_weights @ links
 ) -> None:
     heads, slots = column_of(head_tuple), slots_in(now)
     block = few_rows(heads)
@@ -158,37 +194,26 @@ def _rewind_links(
     for i in range(0, slots, len(block)):
         rows = block + i
         row_weight, row_wear = splat(now, WRITE, rows), splat(now, WEAR, rows)
-        row_d_read = splat(d_sheet, heads + READ, rows)
+        row_forward = splat(d_sheet, heads + READ, rows) * splat(modes, heads, 2)
         row_backward = splat(before, heads + READ, rows) * splat(modes, heads, 0)
         row_limit = where_less(WEAR_LIMIT, row_wear, -1, WEAR_LIMIT)  # in a restored row, every link is restored
-        sums, d_row_weight = zeros(heads, rows), zeros(rows)
+        d_row_weight = zeros(rows)
         for j in range(0, slots, LANES):
-            stored, precedence, d_read = (
-                load(links, rows, j),
-                load(before, PRECEDENCE, j),
-                load(d_sheet, heads + READ, j),
-            )
-            kept, added = 1 - load(now, WRITE, j) - row_weight, row_weight * precedence
-            d_new = add_heads(load(d_links, rows, j), row_backward * d_read)
-            d_new = add_heads(d_new, row_d_read * (splat(modes, heads, 2) * load(before, heads + READ, j)))
+            stored, precedence = load(links, rows, j), load(before, PRECEDENCE, j)
+            kept = 1 - row_weight - load(now, WRITE, j)
+            d_new = add_heads(load(d_links, rows, j), row_backward * load(d_sheet, heads + READ, j))
+            d_new = add_heads(d_new, row_forward * load(before, heads + READ, j))
+            old = where_less(row_limit, load(now, WEAR, j), stored, (stored - row_weight * precedence) / kept)
             if j == i - i % LANES:
-                added = where_equal(counting_from(j), diagonal_of(rows), 0, added)
+                old = where_equal(counting_from(j), diagonal_of(rows), 0, old)
                 d_new = where_equal(counting_from(j), diagonal_of(rows), 0, d_new)
-            old = where_less(row_limit, load(now, WEAR, j), stored, (stored - added) / kept)
-            new = kept * old + added
-            sums += new * d_read
             d_row_weight += d_new * (precedence - old)
             store(old, links, rows, j)
             store(d_new * kept, d_links, rows, j)
-            add_to(new * row_d_read, via_forward, heads, j)
             add_to(d_new * -old, d_sheet, WRITE, j)
             add_to(d_new * row_weight, d_sheet, PRECEDENCE, j)
-        store_totals(sums, via_backward, heads, rows)
         add_totals(d_row_weight, d_sheet, WRITE, rows)
     scale_first(before[READ:], len(head_tuple), 1 / sharing)
-    for head in range(len(head_tuple)):
-        for via in via_backward, via_forward:
-            via[head, 0] = sharing * via[head, 0] - shared_link * d_sheet[READ + head, 0]
 
 
 @inner
@@ -299,16 +324,16 @@ def memory_backward(
         d_strengths[head] = d_strength / temperature * _strength_slope(strengths[head])
         for w in range(0, width, LANES):
             store(load(vectors, head, w) * -key_shrink, d_vectors, head, w)
-    shared_link = links[0, 0] if len(links) else np.float32(0)
+    _matches_backward(memory, d_memory, vectors, d_vectors, d_matches, shrink, heads)
+    if len(links):
+        _follow_links(links, d_sheet, head_tuple, slots, sharing, via_backward, via_forward)
     logged = _restore_worn_cells(memory, links, now[WEAR, :slots], log, logged)
-    _rewind_memory(memory, d_memory, vectors, d_vectors, now, d_sheet, d_reads, d_matches, shrink, head_tuple)
+    _rewind_memory(memory, d_memory, vectors, d_vectors, now, d_sheet, d_reads, head_tuple)
 
     # Temporal links and read modes.
     _precedence_backward(before, now, d_sheet, sharing)
     if len(links):
-        _rewind_links(
-            links, d_links, before, now, d_sheet, modes, head_tuple, sharing, shared_link, via_backward, via_forward
-        )
+        _rewind_links(links, d_links, before, now, d_sheet, modes, head_tuple, sharing)
     for head in range(count):
         mode, d_mode = modes[head], d_modes[head]
         d_mode[0], d_mode[2] = dot(before[READ + head], via_backward[head]), dot(before[READ + head], via_forward[head])
@@ -329,15 +354,9 @@ def memory_backward(
         d_matches[0], shrink, sharing, unit_keys,
     )  # fmt: skip
     d_strengths[count] = d_strength * _strength_slope(strengths[count])
-    block = many_rows(write_key)
-    for w in range(0, width, len(block)):
-        rows = block + w
-        key, sums = splat(vectors, write_key, rows), zeros(rows)
-        for j in range(0, now.shape[1], LANES):
-            old, d_match = load(memory, rows, j), load(d_matches, 0, j)
-            sums += d_match * old
-            store(load(d_memory, rows, j) + key * d_match - load(shrink, j) * old, d_memory, rows, j)
-        store_totals(sums - key * (key_shrink / LANES), d_vectors, write_key, rows)
+    for w in range(0, width, LANES):
+        store(load(vectors, write_key, w) * -key_shrink, d_vectors, write_key, w)
+    _matches_backward(memory, d_memory, vectors[write_key:], d_vectors[write_key:], d_matches, shrink, column_of((0,)))
 
     d_by_usage = _allocation_backward(now, d_sheet, write_gate * allocation_gate, sharing, spare)
     d_write_gates[0] = write_gate * (d_by_usage - d_by_key) * allocation_gate * (1 - allocation_gate)
