@@ -19,7 +19,7 @@ from .models.architecture import check_memory_settings
 from .plots import accuracy_by_size
 from .plots.plot import Plot
 from .runs import store
-from .runs.behaviour import stamped
+from .runs.behaviour import looking_for_edits_once, stamped
 from .runs.model import Model
 from .study import Study
 from .tasks import TRAINING_EDGES
@@ -115,6 +115,7 @@ def _filling_in(runs: list[Settings], draw: Callable[[Study], Plot], profile: st
     return redraw
 
 
+@looking_for_edits_once()
 def compare(
     task: str,
     budgets: str | Sequence[str | int],

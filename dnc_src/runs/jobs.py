@@ -1,10 +1,8 @@
-"""Many runs at once: a process each on this machine, or a Slurm job each. One failure does not stop the others."""
+"""Many runs at once: in processes on this machine, or as a Slurm job each. One failure does not stop the others."""
 
-import json
 import os
-import subprocess
 import sys
-import tempfile
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +11,6 @@ from contextlib import closing
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from subprocess import PIPE
 from typing import Any
 
 import torch
@@ -22,18 +19,17 @@ from dnc_src.config.registry import BUILT_IN_PROCESSORS
 from dnc_src.config.settings import Settings
 from dnc_src.errors import InputError, RunsFailedError, require_count
 from dnc_src.models.devices import CPU, card
-from dnc_src.paths import CHECKOUT, build_folder
+from dnc_src.paths import build_folder
 from dnc_src.tasks import BUILT_IN_TASKS, get_task
-from dnc_src.training.cohort import Seat
-from dnc_src.training.progress import Bar, Progress, Status, Workload
+from dnc_src.training.progress import Bar, Progress, Workload
 
 from .card import faster_in_cohorts, serve
-from .training import OtherCodeError, train_run, trainer_on, training_device, using_threads
+from .training import train_run, trainer_on, training_device, using_threads
+from .worker import OTHER_CODE, Worker
 
 EXECUTORS = "local", "slurm"
 _WORTH_PROCESSES = 10  # seconds of training; each process takes a few to start
 _WORTH_TIMING = 20  # updates; timing takes up to five
-_OTHER_CODE = "the code on disk behaves otherwise"
 
 
 def estimate_seconds(settings: Settings) -> float:
@@ -107,10 +103,6 @@ def _shares(seconds: dict[Settings, float], workers: int) -> Iterator[tuple[list
         yield list(costs), at_once, None
 
 
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2]
-
-
 def _locally(
     runs: list[Settings], workers: int, on_finish: Callable[[], None], shared: torch.device | None = None
 ) -> list[str | None]:
@@ -130,31 +122,17 @@ def _locally(
         if workers == 1 and not shared:
             return list(map(here, runs))
 
-        environment = os.environ | {
-            "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // workers)),
-            "DNC_DEVICE": "cpu",
-            "PYTHONPATH": os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")])),
-        }
-        processes: list[subprocess.Popen[str]] = []
+        started: list[Worker] = []
+        own = threading.local()  # a thread keeps its worker, unless that failed or sat in a cohort
 
         def supervise(run: Settings, line: Connection | None = None) -> str | None:
-            handles = [line.fileno()] if line else []
-            command = [sys.executable, "-c", f"from {__name__} import work; work()", run.to_json(), *map(str, handles)]
-            with (
-                tempfile.TemporaryFile("w+") as errors,
-                subprocess.Popen(
-                    command, stdout=PIPE, stderr=errors, text=True, env=environment, pass_fds=handles
-                ) as process,
-            ):
-                processes.append(process)
-                if line:
-                    line.close()  # the cohort learns of the run's end when the last handle is gone
-                for status in process.stdout or ():
-                    bar.show(run, Status(*json.loads(status)))
-                if process.wait() == 0:
-                    return None
-                errors.seek(0)
-                return _last_line(errors.read()) or f"its process ended with status {process.returncode}"
+            if not (worker := vars(own).pop("worker", None)):
+                started.append(worker := Worker(max(1, torch.get_num_threads() // workers), line))
+            if (why := worker.train(run, partial(bar.show, run))) or line:
+                worker.close()
+            else:
+                own.worker = worker
+            return why
 
         pool = ThreadPoolExecutor(len(runs) if shared else workers)
         try:
@@ -167,20 +145,10 @@ def _locally(
             failures = [futures[run].result() for run in runs]
         finally:  # after an interrupt, nothing may go on training
             pool.shutdown(wait=False, cancel_futures=True)
-            for process in processes:
-                process.kill()
+            for worker in started:
+                worker.close()
         # Code that was changed in this process alone, or on disk alone, can train only here.
-        return [here(run) if why == _OTHER_CODE else why for run, why in zip(runs, failures, strict=True)]
-
-
-def work() -> None:
-    """A local worker. If its supervisor is killed, the broken pipe ends it too."""
-    run = Settings.from_json(sys.argv[1])
-    seat = Seat(Connection(int(sys.argv[2])), run.recipe.batch) if sys.argv[2:] else None
-    try:
-        train_run(run, lambda status: print(json.dumps(status), flush=True), seat)
-    except OtherCodeError:
-        sys.exit(_OTHER_CODE)
+        return [here(run) if why == OTHER_CODE else why for run, why in zip(runs, failures, strict=True)]
 
 
 class ClusterJob:
