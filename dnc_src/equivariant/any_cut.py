@@ -38,7 +38,7 @@ def _dense(nodes: int, rng: np.random.Generator) -> np.ndarray:
     return rng.random((nodes, nodes)) < rng.uniform(0.3, 0.9)
 
 
-def _sturdy(nodes: int, rng: np.random.Generator) -> np.ndarray:
+def sturdy_cluster(nodes: int, rng: np.random.Generator) -> np.ndarray:
     """Points in a square, each joined to three or four others. Graphs favour near or popular ones to any degree."""
     places, popularity = rng.random((nodes, 2)), rng.exponential(size=nodes) * rng.uniform(0, 1.5)
     distances = np.linalg.norm(places[:, None] - places, axis=2) * rng.exponential(4)
@@ -54,7 +54,7 @@ def _clusters(nodes: int, rng: np.random.Generator) -> list[np.ndarray]:
         case "dense":
             draw, count, fewest, most = _dense, int(rng.integers(1, 6)), 4, _LARGEST_DENSE
         case _:
-            draw, count, fewest, most = _sturdy, int(rng.integers(2, 4)), 6, nodes
+            draw, count, fewest, most = sturdy_cluster, int(rng.integers(2, 4)), 6, nodes
     return [draw(size, rng) for size in rng.integers(fewest, min(most, nodes // count) + 1, count)]
 
 
@@ -65,23 +65,33 @@ class AnyCut(WithShapes, MinCut):
     trained_lengths = lessons[-1].cut_size
     papers_lesson, papers_share = LESSONS[-1]._replace(nodes=(20, 64), edges=(1, 150)), 0.25
 
+    def lesson_with(self, edges: int, labels: int) -> Lesson:
+        """With up to 2.5% fewer edges, since only one large graph in a hundred has the exact number."""
+        return super().lesson_with(edges, labels)._replace(edges=(edges - edges // 40, edges))
+
     def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
-        """One to five clusters, thinly joined. The answer cuts off one of them or one node, whichever is least."""
-        (_, nodes), (_, largest_cut), _, (_, most_edges) = self.lessons[-1]
+        """One to five clusters, thinly joined."""
         while True:
-            clusters = _clusters(nodes, rng)
+            clusters = _clusters(self.most_nodes, rng)
             owner, adjacent = np.arange(len(clusters)).repeat(list(map(len, clusters))), block_diag(*clusters)
             for cluster in np.arange(1, len(clusters)).repeat(rng.integers(1, 4, len(clusters) - 1)):
                 a, b = (rng.choice(np.flatnonzero(ends)) for ends in (owner == cluster, owner < cluster))
                 adjacent[a, b] = True
-            adjacent = (adjacent | adjacent.T) & ~np.eye(len(owner), dtype=bool)
-            if adjacent.sum() > 2 * most_edges:
-                continue
-            sides = np.vstack([np.eye(len(owner), dtype=bool), owner == np.arange(len(clusters))[:, None]])
-            least = minimum_cut_weight(adjacent.astype(np.int64))
-            best = sides[((sides.astype(np.float32) @ adjacent) * ~sides).sum(1) == least]
-            if len(best) and 0 < least <= largest_cut:
-                return cut_problem(adjacent, rng.choice(best), labels, rng)
+            if problem := self.cutting_off(adjacent, owner, labels, rng):
+                return problem
+
+    def cutting_off(
+        self, adjacent: np.ndarray, owner: np.ndarray, labels: int, rng: np.random.Generator
+    ) -> Problem | None:
+        """If the graph suits the lesson, and a least cut parts off one node or one cluster."""
+        _, (_, largest_cut), _, (_, most_edges) = self.lessons[-1]
+        adjacent = (adjacent | adjacent.T) & ~np.eye(len(owner), dtype=bool)
+        if adjacent.sum() > 2 * most_edges:
+            return None
+        sides = np.vstack([np.eye(len(owner), dtype=bool), owner == np.unique(owner)[:, None]])
+        least = minimum_cut_weight(adjacent.astype(np.int64))
+        best = sides[((sides.astype(np.float32) @ adjacent) * ~sides).sum(1) == least]
+        return cut_problem(adjacent, rng.choice(best), labels, rng) if len(best) and 0 < least <= largest_cut else None
 
 
 class AnyCutWarmUp(AnyCut):
