@@ -4,17 +4,13 @@ from dnc_src.config.registry import register_processor, register_recipe
 from dnc_src.runs.model import Model, load
 from dnc_src.tasks import register_task
 
-from .any_cut import AnyCut, AnyCutWarmUp
+from .any_cut import AnyCut, AnyCutWarmUp, LargeCut, SymmetricCut
 from .any_path import AnyPath, AnyPathWarmUp
-from .large_cut import LargeCut
 from .model import Equivariant
-from .recipes import GROWING, RANDOM, for_any_cut, for_any_path, for_cuts, for_large_cut, for_paths
+from .recipes import GROWING, RANDOM, for_any_cut, for_any_path, for_cuts, for_large_cut, for_paths, for_symmetric_cut
 
-register_task(AnyPath())
-register_task(AnyPathWarmUp())
-register_task(AnyCut())
-register_task(AnyCutWarmUp())
-register_task(LargeCut())
+for kind in AnyPath, AnyPathWarmUp, AnyCut, AnyCutWarmUp, LargeCut, SymmetricCut:
+    register_task(kind())
 register_processor("equivariant", Equivariant)
 register_recipe("equivariant", for_paths)
 register_recipe("equivariant", for_paths, "shortest_path", {"10": 3, "n": 3, RANDOM: 3, "learned": 3}, "learned")
@@ -22,6 +18,7 @@ register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1}, 
 register_recipe("equivariant", for_any_path, "any_path", {"90": 12}, "90")
 register_recipe("equivariant", for_any_cut, "any_cut", {GROWING: 12}, GROWING)
 register_recipe("equivariant", for_large_cut, "large_cut", {GROWING: 12}, GROWING)
+register_recipe("equivariant", for_symmetric_cut, "symmetric_cut", {GROWING: 3}, GROWING)
 
 BEST = {"shortest_path": ("any_path", 0), "mincut": ("any_cut", 3)}  # the task and seed; see 64_any_graph.ipynb
 

@@ -61,8 +61,17 @@ def for_any_cut(wanted: Request) -> Settings:
     return wanted.settings(replace(shape, labels=64, width=64, cells=160), recipe, start=start)
 
 
+def _on_any_cut(wanted: Request) -> Settings:
+    return for_any_cut(replace(wanted, task="any_cut", budget=GROWING, changes={}))
+
+
 def for_large_cut(wanted: Request) -> Settings:
-    """It goes on from the run on `any_cut`."""
-    start = for_any_cut(replace(wanted, task="any_cut", budget=GROWING, changes={}))
+    start = _on_any_cut(wanted)
     recipe = replace(TIED, learning_rate=0.001, batch=8, check_episodes=8, final_updates=800)
     return wanted.settings(replace(start.architecture, labels=128, width=128, cells=310), recipe, start=start)
+
+
+def for_symmetric_cut(wanted: Request) -> Settings:
+    start = _on_any_cut(wanted)
+    recipe = replace(TIED, learning_rate=0.003, batch=16, check_episodes=16, final_updates=1800)
+    return wanted.settings(start.architecture, recipe, start=start)
