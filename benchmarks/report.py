@@ -85,5 +85,6 @@ def solving(bench: dict[str, Any]) -> str:
         rows = [(name, f"{asked:,}", f"{right / asked:.1%}") for name, (right, asked) in counts.items()]
         return markdown(pd.DataFrame(rows, columns=[heading, "Questions", "Right"]))
 
-    total = {"All families": [sum(each) for each in zip(*bench["cuts"].values(), strict=True)]}
+    sets = {"All 15 families": bench["cuts"], "The 30 that chose the model": bench["pilot_cuts"]}
+    total = {name: [sum(each) for each in zip(*counts.values(), strict=True)] for name, counts in sets.items()}
     return f"{table(bench['paths'], 'Paths in')}\n\n{table(total | bench['cuts'], 'Cuts in')}"

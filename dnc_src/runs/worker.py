@@ -47,13 +47,15 @@ class Worker:
             if status.isspace():
                 return None
             report(Status(*json.loads(status)))
-        ending = f"its process ended with status {self.process.wait()}"
+        ending = self.process.wait()
         self.errors.seek(0)
-        return self.errors.read().strip().rpartition("\n")[2] or ending
+        said = self.errors.read().strip().rpartition("\n")[2] if ending > 0 else ""  # a killed one gives no reason
+        return said or f"its process ended with status {ending}"
 
     def close(self) -> None:
-        with suppress(BrokenPipeError), self.errors, self.process:
+        with suppress(BrokenPipeError), self.process:  # which closes the pipes, and waits
             self.process.kill()
+        self.errors.close()
 
 
 def work() -> None:

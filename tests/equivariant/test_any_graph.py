@@ -30,7 +30,7 @@ def test_paths_are_shortest(seed):
 
 
 def test_paths_start_from_length_zero_and_get_long():
-    assert {len(each.answer) for each in drawn("any_path", 0, 600)[1]} >= {*range(20)}
+    assert {len(each.answer) for each in drawn("any_path_warm_up", 0, 600)[1]} >= {*range(20)}
 
 
 @given(st.sampled_from(["any_cut", "any_cut_warm_up", "large_cut", "symmetric_cut"]), st.integers(0, 10_000))

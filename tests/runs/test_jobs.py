@@ -1,9 +1,12 @@
+from contextlib import closing
+
 import pytest
 import submitit
 
 import dnc_src as dnc
 from dnc_src.config.registry import settings_for
 from dnc_src.runs import jobs, store
+from dnc_src.runs.worker import Worker
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -14,6 +17,16 @@ def test_one_failed_run_does_not_lose_the_others(workers):
     with pytest.raises(dnc.RunsFailedError, match=r"1 of 3 runs failed.*p=1, seed 0.*damaged"):
         dnc.train_grid("shortest_path", "0, 1, n", profile="smoke", workers=workers)
     assert [dnc.load("shortest_path", p, profile="smoke").settings.budget for p in (0, "n")] == ["0", "n"]
+
+
+def test_a_worker_trains_one_run_after_another_and_says_when_it_was_killed():
+    runs, updates = [settings_for("shortest_path", p, 0, "smoke") for p in (1, 2, 3)], []
+    with closing(Worker(threads=1)) as worker:
+        assert [worker.train(run, updates.append) for run in runs[:2]] == [None, None]
+        worker.process.kill()
+        worker.process.wait()
+        assert worker.train(runs[2], updates.append) == "its process ended with status -9"
+    assert updates and [bool(store.finished_folder(run)) for run in runs] == [True, True, False]
 
 
 def test_cluster_jobs_on_submitits_local_executor(monkeypatch):
