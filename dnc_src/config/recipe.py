@@ -30,6 +30,7 @@ class Recipe:
     progressive: float = 0.0  # the share of updates whose gradient stops at a random planning step
     planning_ramp: int = 0  # in early lessons, the most planning steps for each lesson reached; 0 for no limit
     retreat_below: float = 0.0  # a check under this share of the last good one restores that, at half the rate
+    restart_below: float = 0.0  # a first check of the last lesson under this starts over with new weights
 
     def __post_init__(self) -> None:
         for name in "batch", "warm_up_updates", "check_every", "check_episodes", "final_updates":
@@ -38,7 +39,7 @@ class Recipe:
             require_count(name, getattr(self, name), 0, 10**7)
         if not isinstance(self.unique, bool):
             raise InputError(f"unique must be true or false, not {self.unique!r}")
-        shares = "beta", "promote_above", "decay_share", "progressive", "retreat_below"
+        shares = "beta", "promote_above", "decay_share", "progressive", "retreat_below", "restart_below"
         for name in "learning_rate", "weight_decay", "symmetric_rate", *shares:
             object.__setattr__(self, name, require_number(name, getattr(self, name), 0, 1))  # 1 and 1.0 are one run
         object.__setattr__(self, "step_clip", require_number("step_clip", self.step_clip, 0, 10**6))

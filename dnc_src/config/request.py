@@ -49,6 +49,7 @@ class Request:
     def _for_profile(self, recipe: Recipe) -> Recipe:
         if self.profile != "smoke":
             return recipe
+        recipe = replace(recipe, restart_below=0)
         return replace(
             recipe, batch=4, check_every=1, check_episodes=4, promote_above=0.8, force_after=1, final_updates=3
         )

@@ -11,7 +11,7 @@ RANDOM = "randint(4,30)"
 GROWING = "20+n//30+randint(0,10)"  # values take longer to even out over larger clusters
 _WIDE = "ceil(V*randint(7,14)**2/64)"  # often tight, so that a search must keep its pace, and up to three times V
 FRESH = range(5, 17)  # seeds; the recipes were chosen on those before
-_PATH_PILOTS = 36  # seeds on which the recipe of any_path was chosen
+_PATH_PILOTS = 48  # seeds on which the recipe of any_path was chosen
 _SHAPE = Architecture(labels=32, cells=80, width=32, heads=2, units=16, forget_bias=2, write_bias=-6)
 # A cut is found by letting graded values diffuse, and naming its edges needs a memory of those named.
 _FOR_CUTS = "single reads, graded keys, broadcast, no stalls, no hold, second look"
@@ -30,7 +30,7 @@ def for_paths(wanted: Request) -> Settings:
 def for_any_path(wanted: Request) -> Settings:
     """Two warm-up runs come first: on the paper's lessons, and on longer paths, which take the place of stalls."""
     fresh = replace(wanted, seed=wanted.seed + _PATH_PILOTS)
-    first = replace(_PATHS, final_updates=400)  # with longer early lessons, most seeds learn a search of fixed depth
+    first = replace(_PATHS, final_updates=400, restart_below=0.9)  # longer early lessons teach a search of fixed depth
     start = fresh.warm_up("shortest_path", RANDOM).settings(replace(_SHAPE, variant="timers"), first)
     shape = replace(_SHAPE, labels=64, width=64, cells=120, variant="no stalls, timers")
     second = replace(_PATHS, learning_rate=0.005, batch=16, step_clip=5, check_episodes=16, final_updates=500)

@@ -34,6 +34,7 @@ class Progress:
     accuracy: float = 0.0  # free-running, on the current lesson, at the latest check
     best_accuracy: float = 0.0  # of the weights that training can go back to
     retreats: int = 0  # to those weights
+    restarts: list[int] = field(default_factory=list)  # the updates at which training started over
     finished: bool = False
     threads: int = field(default_factory=torch.get_num_threads)  # they decide the order of sums
     log: list[dict[str, Any]] = field(default_factory=list)

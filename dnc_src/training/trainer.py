@@ -27,8 +27,9 @@ from .progress import Progress
 _STEPS_AT_ONCE = 24_000  # a batch with more is differentiated in parts, which bounds the tape's size
 _SKIPS_BEFORE_GOING_BACK, _MAX_SKIPS_IN_A_ROW = 3, 10
 _MOST_HALVINGS = 3  # of the learning rate, after retreats
+_MOST_RESTARTS = 3
 _FULLY_WATCHED = 2 * TRAINING_EDGES  # planning steps; longer plans are watched on fewer large graphs, at a like cost
-_TRAINING, _CHECKING = range(2)  # random streams; evaluation has its own
+_TRAINING, _CHECKING, _RESTARTING = 0, 1, 7  # random streams; evaluation has its own
 
 Batch = tuple[list[Problem], np.ndarray, np.random.Generator]  # with planning steps, and the generator to go on with
 
@@ -78,7 +79,8 @@ class Trainer:
         left = 1 - self.on_last_lesson * self.progress.lesson_updates / self.recipe.final_updates
         decay = left / self.recipe.decay_share if self.recipe.decay_share else 1
         caution = 0.5 ** min(self.progress.retreats, _MOST_HALVINGS)
-        return min(1, (self.progress.update + 1) / self.recipe.warm_up_updates, max(0, decay)) * caution
+        age = self.progress.update - max(self.progress.restarts, default=0)
+        return min(1, (age + 1) / self.recipe.warm_up_updates, max(0, decay)) * caution
 
     def differentiate(self, problems: list[Problem], planning: np.ndarray, rng: np.random.Generator) -> float:
         """Leave the gradients of the batch's mean loss on the weights, count its steps, and return it."""
@@ -160,6 +162,15 @@ class Trainer:
         elif self.on_last_lesson and self.best and not progress.finished and progress.accuracy < max([0, *earlier]) / 4:
             self.network.load_state_dict(self.best)
 
+    def _start_over(self) -> None:
+        """A model that is late to learn has mostly found a method that will not carry further."""
+        progress, settings = self.progress, self.settings
+        seed = int(np.random.default_rng([_RESTARTING, settings.seed, progress.update]).integers(2**32))
+        self.network.load_state_dict(new_network(settings.processor, settings.architecture, seed).state_dict())
+        self.optimiser, self.best = Optimiser(self.network, self.recipe), {}
+        progress.restarts.append(progress.update)
+        progress.lesson, progress.lesson_updates, progress.best_accuracy, progress.finished = 1, 0, 0.0, False
+
     def check(self) -> None:
         """When it is due, measure the current lesson, log it, and promote or finish."""
         progress, recipe, last = self.progress, self.recipe, self.on_last_lesson
@@ -169,7 +180,10 @@ class Trainer:
             return
         progress.accuracy = self.accuracy(progress.lesson, self.sampling)
         self._keep_or_restore_weights()
-        if last:
+        late = progress.lesson_updates == interval and progress.accuracy < recipe.restart_below
+        if last and late and len(progress.restarts) < _MOST_RESTARTS:
+            event = "restarted"
+        elif last:
             event = "finished" if progress.finished else "check"
         elif progress.accuracy > recipe.promote_above:
             event = "promoted"
@@ -185,6 +199,8 @@ class Trainer:
         progress.log.append(row)
         if event in ("promoted", "forced"):
             progress.lesson, progress.lesson_updates = progress.lesson + 1, 0
+        elif event == "restarted":
+            self._start_over()
 
     def state(self) -> dict[str, Tensor]:
         """With `progress`, all that a checkpoint needs."""
