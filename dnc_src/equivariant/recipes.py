@@ -30,7 +30,7 @@ def for_paths(wanted: Request) -> Settings:
 def for_any_path(wanted: Request) -> Settings:
     """Two warm-up runs come first: on the paper's lessons, and on longer paths, which take the place of stalls."""
     fresh = replace(wanted, seed=wanted.seed + _PATH_PILOTS)
-    first = replace(_PATHS, final_updates=400, restart_below=0.9)  # longer early lessons teach a search of fixed depth
+    first = replace(_PATHS, final_updates=400, restart_below=0.98)  # with longer early lessons, most are late
     start = fresh.warm_up("shortest_path", RANDOM).settings(replace(_SHAPE, variant="timers"), first)
     shape = replace(_SHAPE, labels=64, width=64, cells=120, variant="no stalls, timers")
     second = replace(_PATHS, learning_rate=0.005, batch=16, step_clip=5, check_episodes=16, final_updates=500)

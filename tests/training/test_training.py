@@ -35,6 +35,17 @@ def test_a_small_model_learns_the_first_lesson_and_is_promoted_on_merit():
     assert promotion["accuracy"] > 0.8 >= max(row["accuracy"] for row in earlier)
 
 
+def test_a_run_that_is_late_to_learn_starts_over_with_new_weights_three_times_at_most():
+    trainer, starts = Trainer(smoke(0, "mincut", processor="dense_dnc", restart_below=1, learning_rate=0)), set()
+    while not trainer.progress.finished:
+        trainer.update()
+        starts.add(sum(float(each.sum()) for each in trainer.network.state_dict().values()))
+        trainer.check()
+    attempt = ["forced"] * 4
+    events = [row["event"] for row in trainer.progress.log if row["event"] != "check"]
+    assert events == [*attempt, "restarted"] * 3 + [*attempt, "finished"] and len(starts) == 4
+
+
 @pytest.mark.parametrize(("task", "lessons"), [("shortest_path", 14), ("mincut", 5)])
 def test_the_log_discloses_forced_promotions_with_cost_and_last_lesson_accuracy(task, lessons):
     log = dnc.train(task, 0, profile="smoke").log.query("event != 'check'")
