@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
 
 from dnc_src.errors import InputError
@@ -20,7 +21,7 @@ _PLANNING_AT_ONCE = 1024  # bounds the size of the token arrays
 _SPARE_STEPS = 30
 
 
-def planning_steps(problems: Sequence[Problem], budget: Budget, rng: np.random.Generator) -> np.ndarray:
+def planning_steps(problems: Sequence[Problem], budget: Budget, rng: Generator) -> np.ndarray:
     steps = partial(budget.steps, rng=rng)
     of_size = steps if budget.is_random else cache(steps)
     return np.array([of_size(len(problem.edges), problem.nodes) for problem in problems])
@@ -76,7 +77,7 @@ def answer_loss(
     planning: np.ndarray,
     ordered: bool,
     beta: float,
-    rng: np.random.Generator,
+    rng: Generator,
     progressive: bool = False,
 ) -> Tensor:
     """Cross-entropy of the answers and their terminators, summed over the problems.
@@ -96,7 +97,7 @@ def answer_loss(
     return answer_losses(model, state, problems, ordered, beta, rng).sum()
 
 
-def answer_targets(problems: Sequence[Problem], ordered: bool, rng: np.random.Generator) -> np.ndarray:
+def answer_targets(problems: Sequence[Problem], ordered: bool, rng: Generator) -> np.ndarray:
     """(problems, steps, 2): each answer in the order that it is taught, and then terminators."""
     targets = np.full((len(problems), max(len(problem.answer) for problem in problems) + 1, 2), END)
     for target, problem in zip(targets, problems, strict=True):
@@ -104,6 +105,13 @@ def answer_targets(problems: Sequence[Problem], ordered: bool, rng: np.random.Ge
             problem.answer if ordered else rng.permuted(rng.permutation(problem.answer), axis=1)
         )
     return targets
+
+
+def taught_answers(targets: np.ndarray) -> np.ndarray:
+    """The tokens of answer steps that are each shown the target before."""
+    tokens = np.full((*targets.shape[:2], 3), (BLANK, BLANK, ANSWER))
+    tokens[:, 1:, :2] = targets[:, :-1]
+    return tokens
 
 
 def edge_loss(log_chances: Tensor, remaining: Tensor, ordered: bool) -> Tensor:
@@ -116,33 +124,38 @@ def edge_loss(log_chances: Tensor, remaining: Tensor, ordered: bool) -> Tensor:
     return -options.masked_fill(~allowed, -torch.inf).logsumexp(1)
 
 
+def _step_by_step(
+    model: Processor, state: Any, targets: np.ndarray, running: np.ndarray, ordered: bool, beta: float, rng: Generator
+) -> Tensor:
+    """The logits of one answer step after another, where a step may be shown what the model chose before."""
+    previous, steps = np.full((len(targets), 2), BLANK), []
+    taught = model.advance_taught if ordered and isinstance(model, NamesInTurn) else None
+    for target, going in zip(targets.swapaxes(0, 1), running.T, strict=True):
+        shown = answer_step(previous, going)
+        steps.append(model.advance(state, shown) if taught is None else taught(state, shown, target[:, 0]))
+        previous = target.copy()
+        if beta < 1:
+            drawn = (steps[-1].detach().cpu().numpy() + rng.gumbel(size=steps[-1].shape)).argmax(-1)
+            previous[going] = np.where(rng.random((len(drawn), 1)) < beta, previous[going], drawn)
+    return torch.cat(steps)
+
+
 def answer_losses(
-    model: Processor,
-    state: Any,
-    problems: Sequence[Problem],
-    ordered: bool,
-    beta: float,
-    rng: np.random.Generator,
+    model: Processor, state: Any, problems: Sequence[Problem], ordered: bool, beta: float, rng: Generator
 ) -> Tensor:
     """Each problem's loss, from a state that has finished planning."""
-    lengths, targets = np.array([len(problem.answer) for problem in problems]), answer_targets(problems, ordered, rng)
-    previous = np.full((len(problems), 2), BLANK)
-    taught = model.advance_taught if ordered and isinstance(model, NamesInTurn) else None
-    losses, owners = [], []
-    for step in range(targets.shape[1]):
-        running = step <= lengths
-        shown = answer_step(previous, running)
-        logits = model.advance(state, shown) if taught is None else taught(state, shown, targets[:, step, 0])
-        log_chances = logits.log_softmax(-1)  # (running, 2, classes)
-        losses.append(edge_loss(log_chances, to_device(targets[running, step:], log_chances), ordered))
-        owners.append(np.flatnonzero(running))
-
-        previous = targets[:, step].copy()
-        if beta < 1:
-            drawn = (log_chances.detach().cpu().numpy() + rng.gumbel(size=log_chances.shape)).argmax(-1)
-            previous[running] = np.where(rng.random((len(drawn), 1)) < beta, previous[running], drawn)
-    terms = torch.cat(losses)
-    return terms.new_zeros(len(problems)).index_add(0, to_device(np.concatenate(owners), terms), terms)
+    targets = answer_targets(problems, ordered, rng)
+    steps, lengths = np.arange(targets.shape[1]), np.array([len(problem.answer) + 1 for problem in problems])
+    running = steps < lengths[:, None]
+    if beta == 1 and model.takes_whole_answers:  # every input is known, and one call is faster
+        logits = model.advance(state, Tokens(taught_answers(targets), lengths))
+        owners, times = np.nonzero(running)
+    else:
+        logits = _step_by_step(model, state, targets, running, ordered, beta, rng)
+        times, owners = np.nonzero(running.T)
+    remaining = targets[owners[:, None], np.minimum(times[:, None] + steps, steps[-1])]
+    terms = edge_loss(logits.log_softmax(-1), to_device(remaining, logits), ordered)
+    return terms.new_zeros(len(problems)).index_add(0, to_device(owners, terms), terms)
 
 
 def decode(model: Processor, state: Any, longest: np.ndarray) -> tuple[list[list[Edge]], np.ndarray]:

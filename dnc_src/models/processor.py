@@ -21,6 +21,7 @@ class Processor(nn.Module, ABC):
 
     variants: tuple[str, ...] = ()  # changes to the model that `Architecture.variant` may name
     has_own_tasks = False  # if so, it cannot run on just any task
+    takes_whole_answers = False  # if not, `advance` gets one answer step a call
 
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
         super().__init__()

@@ -42,6 +42,7 @@ class SharedDNC(PerLabel):
 
     variants: tuple[str, ...] = ("no links",)
     has_links = True  # unless the variant says otherwise
+    takes_whole_answers = True
 
     def __init__(self, architecture: Architecture, seed: int = 0) -> None:
         if architecture.labels % LABEL_BLOCK or architecture.width != architecture.labels:
