@@ -193,7 +193,8 @@ class Trainer:
         logged = "update", "lesson", "sequence_steps", "seconds", "skipped", "loss", "accuracy"
         row = {name: getattr(progress, name) for name in logged} | {"event": event}
         if event != "check":
-            row |= {f"last_lesson_{way}": self.accuracy(len(self.task.lessons), way) for way in self.task.samplings}
+            way = self.task.samplings[0]
+            row[f"last_lesson_{way}"] = self.accuracy(len(self.task.lessons), way)
         if last or (event != "check" and progress.lesson == len(self.task.lessons) - 1):
             row["beyond_training"] = self.accuracy_beyond_training()
         progress.log.append(row)
