@@ -20,7 +20,7 @@ register_recipe("equivariant", for_any_cut, "any_cut", {GROWING: 12}, GROWING)
 register_recipe("equivariant", for_large_cut, "large_cut", {GROWING: 12}, GROWING)
 register_recipe("equivariant", for_symmetric_cut, "symmetric_cut", {GROWING: 3}, GROWING)
 
-BEST = {"shortest_path": ("any_path", 0), "mincut": ("any_cut", 3)}  # the task and seed; see 64_any_graph.ipynb
+BEST = {"shortest_path": ("any_path", 0), "mincut": ("symmetric_cut", 1)}  # the task and seed; see 64_any_graph.ipynb
 
 
 def best_model(task: str) -> Model:
