@@ -80,8 +80,8 @@ def alike_clusters(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     size, density, spread = rng.integers(3, 13), rng.uniform(0.6, 1.6), rng.choice([0, 0, 2])
     count = rng.integers(2, np.clip(330 // size**2, 2, _MOST_ALIKE) + 1)
     sizes = np.maximum(3, size + rng.integers(-spread, spread + 1, count))
-    clusters, way = [rng.random((n, n)) < density for n in sizes], rng.choice(["row", "ring", "hub", "bridge"])
-    clusters[1:1] = [np.zeros((1, 1), bool)] * {"hub": 1, "bridge": rng.integers(1, 12)}.get(way, 0)
+    clusters, way = [rng.random((n, n)) < density for n in sizes], str(rng.choice(["row", "ring", "hub", "bridge"]))
+    clusters[1:1] = [np.zeros((1, 1), bool)] * {"hub": 1, "bridge": int(rng.integers(1, 12))}.get(way, 0)
     links = np.full(len(clusters), rng.choice([1, 1, 1, 2]) * (way != "hub"))
     links[0] *= way == "ring"
     adjacent, owner = linked(clusters, links, rng)
