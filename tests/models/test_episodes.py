@@ -15,6 +15,8 @@ LONG = Problem(np.array([[1, 2], [3, 2], [3, 4]]), np.array([1, 4]), np.array([[
 class Scripted:
     """A network that emits given labels, and notes what it was shown."""
 
+    takes_whole_answers = False
+
     def __init__(self, *outputs):
         self.outputs, self.shown = list(outputs), []
 

@@ -43,7 +43,7 @@ def scaled(owner, name, factor):
 
 def every_kind_of_run():
     yield from (grid(task, None, 0, "published", processor)[0] for processor, task in book_subjects("published"))
-    yield from (settings_for(task, 1, 0, "paper", "lstm", labels=128) for task in BUILT_IN_TASKS)
+    yield from (settings_for(task, 1, 0, "paper", "lstm", labels=256) for task in BUILT_IN_TASKS)
     for name in "dense_dnc", "equivariant", "bridge", "uniform_writing":
         yield from (
             settings_for("shortest_path", 1, 0, "quick", name, variant=each)
