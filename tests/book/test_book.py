@@ -108,11 +108,10 @@ OVERFLOW = """() => {
 def test_every_page_at_both_widths_in_both_themes(smoke_build, page):
     links, anchors = set(), set()
     for file in sorted((smoke_build / "site").glob("*.html")):
-        for width, themes in (1280, ["light", "dark"]), (390, ["dark", "light"]):
+        page.goto(file.as_uri())
+        page.evaluate("document.querySelectorAll('article details').forEach((each) => each.open = true)")
+        for width, themes in (390, ["light", "dark"]), (1280, ["dark", "light"]):
             page.set_viewport_size({"width": width, "height": 800})
-            page.emulate_media(color_scheme=themes[0])
-            page.goto(file.as_uri())
-            page.evaluate("document.querySelectorAll('article details').forEach((each) => each.open = true)")
             for theme in themes:
                 page.emulate_media(color_scheme=theme)
                 page.wait_for_selector(f"html[data-theme={theme}]")
