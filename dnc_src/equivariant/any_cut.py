@@ -1,6 +1,7 @@
 """MinCut as people ask it: with leaves, bridges, hubs, and many cuts that tie."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -56,45 +57,48 @@ class AnyCutWarmUp(AnyCut):
     papers_lesson = LESSONS[-1]
 
 
-class LargeCut(AnyCut):
+class _LastStage(AnyCut):
+    """It mixes the graphs of `any_cut`, clusters that are alike, and kinds of its own."""
+
+    shares: Mapping[str, float]
+
+    @abstractmethod
+    def graph_of(self, kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Its adjacency matrix, and each node's cluster."""
+
+    def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
+        kind = str(rng.choice(list(self.shares), p=list(self.shares.values())))
+        if kind == "mixed":
+            return AnyCut().shaped_problem(labels, rng)
+        while True:
+            adjacent, owner = alike_clusters(rng) if kind == "alike" else self.graph_of(kind, rng)
+            if problem := self.cutting_off(adjacent, owner, labels, rng):
+                return problem
+
+
+class LargeCut(_LastStage):
     """A last stage for large graphs, on up to twice the size."""
 
     name, title = "large_cut", "Large Cut"
     lessons: Sequence[Lesson] = (Lesson((3, 128), (1, 10), 127, (2, 300)),)
     papers_lesson = LESSONS[-1]._replace(nodes=(48, 128), edges=(1, 300))
+    shares = frozendict(mixed=0.45, alike=0.15, even=0.1, sturdy=0.3)
 
-    def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
-        kind = rng.choice(["small", "alike", "even", "sturdy"], p=[0.45, 0.15, 0.1, 0.3])
-        if kind == "small":
-            return AnyCut().shaped_problem(labels, rng)
-        while True:
-            if kind == "alike":
-                adjacent, owner = alike_clusters(rng)
-            else:
-                count, draw = rng.integers(2, 4), even_cluster if kind == "even" else sturdy_cluster
-                sizes = rng.integers((most := self.most_nodes // count) // 2, most + 1, count)
-                links = np.append(0, rng.choice([1, 2, 2, 3, 3], count - 1))
-                adjacent, owner = linked([draw(size, rng) for size in sizes], links, rng)
-            if problem := self.cutting_off(adjacent, owner, labels, rng):
-                return problem
+    def graph_of(self, kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        count, draw = rng.integers(2, 4), even_cluster if kind == "even" else sturdy_cluster
+        sizes = rng.integers((most := self.most_nodes // count) // 2, most + 1, count)
+        links = np.append(0, rng.choice([1, 2, 2, 3, 3], count - 1))
+        return linked([draw(size, rng) for size in sizes], links, rng)
 
 
-class SymmetricCut(AnyCut):
+class SymmetricCut(_LastStage):
     """A last stage for small graphs, on those where it is hardest to keep to one of many cuts that tie."""
 
     name, title = "symmetric_cut", "Symmetric Cut"
     lessons = (AnyCut.lessons[0]._replace(cut_size=(1, 13)),)
     trained_lengths, papers_share = lessons[0].cut_size, 0.1
+    shares = frozendict(mixed=0.4, alike=0.25, regular=0.35)
 
-    def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
-        kind = rng.choice(["mixed", "alike", "regular"], p=[0.4, 0.25, 0.35])
-        if kind == "mixed":
-            return AnyCut().shaped_problem(labels, rng)
-        while True:
-            if kind == "alike":
-                adjacent, owner = alike_clusters(rng)
-            else:
-                adjacent = regular_cluster(self.most_nodes, self.lessons[0].edges[1], rng)
-                owner = np.zeros(len(adjacent), np.int64)
-            if problem := self.cutting_off(adjacent, owner, labels, rng):
-                return problem
+    def graph_of(self, kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        adjacent = regular_cluster(self.most_nodes, self.lessons[0].edges[1], rng)
+        return adjacent, np.zeros(len(adjacent), np.int64)
