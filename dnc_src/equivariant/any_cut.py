@@ -1,7 +1,6 @@
 """MinCut as people ask it: with leaves, bridges, hubs, and many cuts that tie."""
 
-from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -9,7 +8,7 @@ from scipy.linalg import block_diag
 from dnc_src.tasks import Problem
 from dnc_src.tasks.mincut import LESSONS, Lesson, MinCut, MinCutWarmUp, minimum_cut_weight
 
-from .clusters import alike_clusters, even_cluster, linked, mixed_clusters, regular_cluster, sturdy_cluster
+from .clusters import alike_clusters, mixed_clusters, regular_cluster
 from .shapes import WithShapes, cut_problem
 
 
@@ -57,48 +56,22 @@ class AnyCutWarmUp(AnyCut):
     papers_lesson = LESSONS[-1]
 
 
-class _LastStage(AnyCut):
-    """It mixes the graphs of `any_cut`, clusters that are alike, and kinds of its own."""
-
-    shares: Mapping[str, float]
-
-    @abstractmethod
-    def graph_of(self, kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Its adjacency matrix, and each node's cluster."""
-
-    def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
-        kind = str(rng.choice(list(self.shares), p=list(self.shares.values())))
-        if kind == "mixed":
-            return AnyCut().shaped_problem(labels, rng)
-        while True:
-            adjacent, owner = alike_clusters(rng) if kind == "alike" else self.graph_of(kind, rng)
-            if problem := self.cutting_off(adjacent, owner, labels, rng):
-                return problem
-
-
-class LargeCut(_LastStage):
-    """A last stage for large graphs, on up to twice the size."""
-
-    name, title = "large_cut", "Large Cut"
-    lessons: Sequence[Lesson] = (Lesson((3, 128), (1, 10), 127, (2, 300)),)
-    papers_lesson = LESSONS[-1]._replace(nodes=(48, 128), edges=(1, 300))
-    shares = frozendict(mixed=0.45, alike=0.15, even=0.1, sturdy=0.3)
-
-    def graph_of(self, kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        count, draw = rng.integers(2, 4), even_cluster if kind == "even" else sturdy_cluster
-        sizes = rng.integers((most := self.most_nodes // count) // 2, most + 1, count)
-        links = np.append(0, rng.choice([1, 2, 2, 3, 3], count - 1))
-        return linked([draw(size, rng) for size in sizes], links, rng)
-
-
-class SymmetricCut(_LastStage):
-    """A last stage for small graphs, on those where it is hardest to keep to one of many cuts that tie."""
+class SymmetricCut(AnyCut):
+    """A last stage, mostly on graphs where it is hardest to keep to one of many cuts that tie."""
 
     name, title = "symmetric_cut", "Symmetric Cut"
     lessons = (AnyCut.lessons[0]._replace(cut_size=(1, 13)),)
     trained_lengths, papers_share = lessons[0].cut_size, 0.1
-    shares = frozendict(mixed=0.4, alike=0.25, regular=0.35)
 
-    def graph_of(self, kind: str, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        adjacent = regular_cluster(self.most_nodes, self.lessons[0].edges[1], rng)
-        return adjacent, np.zeros(len(adjacent), np.int64)
+    def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
+        kind = rng.choice(["mixed", "alike", "regular"], p=[0.4, 0.25, 0.35])
+        if kind == "mixed":
+            return AnyCut().shaped_problem(labels, rng)
+        while True:
+            if kind == "alike":
+                adjacent, owner = alike_clusters(rng)
+            else:
+                adjacent = regular_cluster(self.most_nodes, self.lessons[0].edges[1], rng)
+                owner = np.zeros(len(adjacent), np.int64)
+            if problem := self.cutting_off(adjacent, owner, labels, rng):
+                return problem

@@ -10,6 +10,7 @@ _KINDS = "grown", "rings", "thin", "random"
 _HUB_SHARE = 0.15  # of loose or regular clusters, in which one node joins all
 _LARGEST_DENSE = 14  # nodes in a cluster
 _GOLDEN_STEPS = 0.618034, 0.754878  # multiples of these spread evenly
+_LONGEST_BOX = 3  # times its width
 _MOST_ALIKE = 10  # clusters
 _DEGREES = 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, *range(7, 14)
 
@@ -57,13 +58,17 @@ def mixed_clusters(nodes: int, rng: np.random.Generator) -> list[np.ndarray]:
 
 
 def even_cluster(nodes: int, rng: np.random.Generator) -> np.ndarray:
-    """Points spread over a square or cube that wraps around, each joined to its nearest. Few cycles may be short."""
-    axes = rng.choice([2, 2, 3])
-    jitter = rng.random((nodes, axes)) * rng.random() ** 2 / np.ceil(nodes ** (1 / axes))
+    """Points spread over a box that wraps around, each joined to its nearest. Few cycles may be short.
+
+    In a long box, values take as many steps to even out as in a much larger cluster.
+    """
+    axes = rng.choice([2, 2, 2, 3])
+    jitter = rng.random((nodes, axes)) * rng.random() ** 3 / np.ceil(nodes ** (1 / axes))
     places = (np.outer(np.arange(nodes), [1 / nodes, *_GOLDEN_STEPS][:axes]) + jitter) % 1
     gaps = abs(places[:, None] - places)
-    distances = np.linalg.norm(np.minimum(gaps, 1 - gaps), axis=2) + np.eye(nodes)
-    return distances <= np.sort(distances)[:, rng.integers(4, 6), None]
+    sides = [rng.uniform(1, _LONGEST_BOX), 1, 1][:axes]
+    distances = np.linalg.norm(np.minimum(gaps, 1 - gaps) * sides, axis=2) + _LONGEST_BOX * np.eye(nodes)
+    return distances <= np.sort(distances)[:, rng.choice([3, 3, 4, 5]), None]
 
 
 def linked(clusters: list[np.ndarray], links: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

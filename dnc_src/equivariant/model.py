@@ -13,12 +13,13 @@ from dnc_src.models.architecture import MAX_LABELS, Architecture
 from dnc_src.models.episodes import answer_losses, answer_step, prompts
 from dnc_src.models.memory import STRENGTH_GAIN, split_interface
 from dnc_src.models.tied.per_label import PerLabel
-from dnc_src.models.tied.step import DEAD_ZONE, LOG_SCALE, SHOWN, STALLED, Layer, Switches
+from dnc_src.models.tied.step import DEAD_ZONE, LOG_SCALE, SHOWN, STALLED, Layer, Switches, Weights
 from dnc_src.models.tied.unrolls import Fused, Plain
 from dnc_src.tasks import Problem, Task
 from dnc_src.tasks.tokens import ANSWER, BLANK, PHASES, PLAN, QUERY, Tokens
 
 from .disturbances import disturbed, stalls
+from .given_edges import GivenFused, GivenPlain
 from .halting import HaltingUnit, ponder_loss
 
 _OUTPUT_UNITS, _OUTPUT_GAIN = 32, 3.0
@@ -45,6 +46,7 @@ class Equivariant(PerLabel):
         "links",
         "second look",
         "timers",
+        "given edges",
     )
     memory_grows = True
     seen: Tensor  # (view, view): from a label's view to what its layers see
@@ -58,7 +60,8 @@ class Equivariant(PerLabel):
         has, features = architecture.has, self.view + architecture.units
         off = map(has, ["mean pooling", "plain cosine", "no dead zone", "graded keys"])
         max_pooling, by_norm, dead_zone, squashed_keys = (not each for each in off)
-        for_cuts = has("second look")  # those models have learned to measure their reads against the last cell
+        # Models for cuts that write their own edges have learned to measure their reads against the last cell.
+        by_last_cell = has("second look") and not has("given edges")
         self.switches = Switches(
             max_pooling=max_pooling,
             scaled_reads=True,
@@ -66,7 +69,7 @@ class Equivariant(PerLabel):
             strength_by_norm=by_norm,
             dead_zone=dead_zone,
             squashed_keys=squashed_keys,
-            last_cell_as_reference=for_cuts,
+            last_cell_as_reference=by_last_cell,
         )
         self.to_output = nn.Linear(features, 2 * _OUTPUT_UNITS)
         self.to_labels, self.to_terminator = nn.Linear(_OUTPUT_UNITS, 2, bias=False), nn.Linear(_OUTPUT_UNITS, 2)
@@ -134,6 +137,14 @@ class Equivariant(PerLabel):
         if steps is not None and self.architecture.has("second look"):
             steps = 2 * steps
         return super().start(batch, steps, cells, temperature)
+
+    def plain(self, weights: Weights, batch: int, cells: int, temperature: float, compiled: bool) -> Plain:
+        kind = GivenPlain if self.architecture.has("given edges") else Plain
+        return kind(weights, batch, cells, temperature, compiled)
+
+    def fused(self, weights: Weights, batch: int, cells: int, temperature: float, steps: np.ndarray | None) -> Fused:
+        kind = GivenFused if self.architecture.has("given edges") else Fused
+        return kind(weights, batch, cells, temperature, steps)
 
     def advance(self, state: Plain | Fused, tokens: Tokens) -> Tensor:
         return self.advance_taught(state, tokens, None)

@@ -6,17 +6,26 @@ from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
+from scipy.spatial import Delaunay
 
 from dnc_src.tasks import Problem
 from dnc_src.tasks.mincut import Lesson, MinCut, minimum_cut_weight
 
 from .shapes import cut_problem
 
+
+def _mesh(edges: int, rng: np.random.Generator) -> nx.Graph:
+    triangles = Delaunay(rng.random((edges // 3 + 3, 2))).simplices
+    return nx.Graph(zip(triangles.ravel().tolist(), np.roll(triangles, 1, 1).ravel().tolist(), strict=True))
+
+
 # From about this many edges, and a random generator. Nearly every node has four edges or more.
 SHAPES: dict[str, Callable[[int, np.random.Generator], nx.Graph]] = {
     "small worlds": lambda edges, rng: nx.watts_strogatz_graph(edges // 3, 6, 0.3, rng),
     "hub clusters": lambda edges, rng: nx.barabasi_albert_graph(edges // 4 + 2, 4, rng, nx.complete_graph(5)),
     "tori": lambda edges, rng: nx.grid_2d_graph(side := math.isqrt(edges // 2), edges // 2 // side, periodic=True),
+    "regular clusters": lambda edges, rng: nx.random_regular_graph(5, edges // 5 * 2, rng),
+    "meshes": _mesh,
 }
 
 

@@ -9,6 +9,7 @@ from dnc_src.models.architecture import Architecture
 
 RANDOM = "randint(4,30)"
 GROWING = "20+n//30+randint(0,10)"  # values take longer to even out over larger clusters
+DIFFUSING = "20+n//10+randint(0,20)"  # likewise, where the description gives the controller no steps
 _WIDE = "ceil(V*randint(7,14)**2/64)"  # often tight, so that a search must keep its pace, and up to three times V
 FRESH = range(5, 17)  # seeds; the recipes were chosen on those before
 _PATH_PILOTS = 48  # seeds on which the recipe of any_path was chosen
@@ -61,17 +62,16 @@ def for_any_cut(wanted: Request) -> Settings:
     return wanted.settings(replace(shape, labels=64, width=64, cells=160), recipe, start=start)
 
 
-def _on_any_cut(wanted: Request) -> Settings:
-    return for_any_cut(replace(wanted, task="any_cut", budget=GROWING, changes={}))
+def for_symmetric_cut(wanted: Request) -> Settings:
+    start = for_any_cut(replace(wanted, task="any_cut", budget=GROWING, changes={}))
+    recipe = replace(TIED, learning_rate=0.003, batch=16, check_episodes=16, final_updates=1800)
+    return wanted.settings(start.architecture, recipe, start=start)
 
 
 def for_large_cut(wanted: Request) -> Settings:
-    start = _on_any_cut(wanted)
-    recipe = replace(TIED, learning_rate=0.001, batch=8, check_episodes=8, final_updates=800)
-    return wanted.settings(replace(start.architecture, labels=128, width=128, cells=310), recipe, start=start)
-
-
-def for_symmetric_cut(wanted: Request) -> Settings:
-    start = _on_any_cut(wanted)
-    recipe = replace(TIED, learning_rate=0.003, batch=16, check_episodes=16, final_updates=1800)
-    return wanted.settings(start.architecture, recipe, start=start)
+    """A warm-up run comes first, on graphs of half the size."""
+    shape = replace(_SHAPE, labels=64, width=64, cells=160, heads=8, units=32, variant=f"{_FOR_CUTS}, given edges")
+    warming = replace(TIED, learning_rate=0.007, batch=8, check_episodes=32, force_after=200, final_updates=2400)
+    start = wanted.warm_up("large_cut_warm_up", "randint(15,30)").settings(wanted.changed(shape), warming)
+    recipe = replace(warming, learning_rate=0.003, final_updates=1200)
+    return wanted.settings(replace(shape, labels=128, width=128, cells=310), recipe, start=start)

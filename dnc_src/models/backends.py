@@ -22,7 +22,7 @@ from .unroll import Unroll
 
 BACKENDS = "fused", "plain", "compiled"
 _TOLERANCE = 1e-4  # of the largest entry
-_TRIALS = 6  # some random weights magnify rounding, while an edit shows with all
+_TRIALS = 20  # with many heads most random weights magnify rounding, while an edit shows with all
 _TRIAL_PHASES, _TRIAL_CELLS = np.repeat(PHASES, [4, 1, 6, 2]), 200
 _agreements: dict[Hashable, bool] = {}
 

@@ -98,7 +98,8 @@ class Driver(ABC):
         steps[answering, OUTPUT] = np.arange(first, first + count)
         self.output_count += count
         outputs = np.empty((count, *self.output_shape), np.float32)
-        self._over_threads(lengths, lambda groups: self.forward(groups, steps, lengths, outputs, first))
+        if lengths.any():
+            self._over_threads(lengths, lambda groups: self.forward(groups, steps, lengths, outputs, first))
         return self.tied(torch.from_numpy(outputs), self.output_gradients, first)
 
     def tied(self, values: Tensor, gradients: dict[int, Tensor], key: int) -> Tensor:
