@@ -10,7 +10,6 @@ _KINDS = "grown", "rings", "thin", "random"
 _HUB_SHARE = 0.15  # of loose or regular clusters, in which one node joins all
 _LARGEST_DENSE = 14  # nodes in a cluster
 _GOLDEN_STEPS = 0.618034, 0.754878  # multiples of these spread evenly
-_LONGEST_BOX = 3  # times its width
 _MOST_ALIKE = 10  # clusters
 _DEGREES = 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, *range(7, 14)
 
@@ -57,17 +56,17 @@ def mixed_clusters(nodes: int, rng: np.random.Generator) -> list[np.ndarray]:
     return [draw(size, rng) for size in rng.integers(fewest, min(most, nodes // count) + 1, count)]
 
 
-def even_cluster(nodes: int, rng: np.random.Generator) -> np.ndarray:
+def even_cluster(nodes: int, rng: np.random.Generator, longest: float) -> np.ndarray:
     """Points spread over a box that wraps around, each joined to its nearest. Few cycles may be short.
 
-    In a long box, values take as many steps to even out as in a much larger cluster.
+    The box is up to `longest` times as long as wide. In a long one, values even out as slowly as in a larger cluster.
     """
     axes = rng.choice([2, 2, 2, 3])
     jitter = rng.random((nodes, axes)) * rng.random() ** 3 / np.ceil(nodes ** (1 / axes))
     places = (np.outer(np.arange(nodes), [1 / nodes, *_GOLDEN_STEPS][:axes]) + jitter) % 1
     gaps = abs(places[:, None] - places)
-    sides = [rng.uniform(1, _LONGEST_BOX), 1, 1][:axes]
-    distances = np.linalg.norm(np.minimum(gaps, 1 - gaps) * sides, axis=2) + _LONGEST_BOX * np.eye(nodes)
+    sides = [rng.uniform(1, longest), 1, 1][:axes]
+    distances = np.linalg.norm(np.minimum(gaps, 1 - gaps) * sides, axis=2) + longest * np.eye(nodes)
     return distances <= np.sort(distances)[:, rng.choice([3, 3, 4, 5]), None]
 
 

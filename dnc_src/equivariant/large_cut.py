@@ -1,6 +1,7 @@
 """MinCut between large clusters, where no test of an edge's surroundings finds the cut."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from .any_cut import AnyCut
 from .clusters import even_cluster, linked, sturdy_cluster
 
 _LINKS = 1, 2, 2, 3, 3, 4  # between two clusters
-_EVEN_SHARE = 0.55
 _THREE_CLUSTERS, _CLOSE_CALLS = 0.6, 0.6  # a share of the graphs, and of those: their two cuts differ by one edge
 
 
@@ -19,10 +19,12 @@ class LargeCut(AnyCut):
     name, title = "large_cut", "Large Cut"
     lessons: Sequence[Lesson] = (Lesson((3, 128), (1, 10), 127, (2, 300)),)
     papers_lesson = LESSONS[-1]._replace(nodes=(48, 128), edges=(1, 300))
+    even_share, longest_box = 0.55, 3
 
     def shaped_problem(self, labels: int, rng: np.random.Generator) -> Problem:
         """A row of two or three clusters."""
-        draw, edges_a_node = (even_cluster, 2.3) if rng.random() < _EVEN_SHARE else (sturdy_cluster, 3)
+        even = partial(even_cluster, longest=self.longest_box)
+        draw, edges_a_node = (even, 2.3) if rng.random() < self.even_share else (sturdy_cluster, 3)
         while True:
             links = rng.choice(_LINKS, 1 + (rng.random() < _THREE_CLUSTERS))
             if len(links) == 2 and rng.random() < _CLOSE_CALLS:
@@ -39,3 +41,4 @@ class LargeCutWarmUp(LargeCut):
     name, title = "large_cut_warm_up", "Large Cut warm-up"
     lessons = (*MinCutWarmUp.lessons[:3], *AnyCut.lessons)
     papers_lesson = AnyCut.papers_lesson
+    even_share, longest_box = 0.35, 1  # its plans are too short for long boxes

@@ -9,10 +9,10 @@ from dnc_src.models.architecture import Architecture
 
 RANDOM = "randint(4,30)"
 GROWING = "20+n//30+randint(0,10)"  # values take longer to even out over larger clusters
-DIFFUSING = "20+n//10+randint(0,20)"  # likewise, where the description gives the controller no steps
+DIFFUSING = "20+n//15+randint(0,40)"  # likewise, where the description gives the controller no steps
 _WIDE = "ceil(V*randint(7,14)**2/64)"  # often tight, so that a search must keep its pace, and up to three times V
 FRESH = range(5, 17)  # seeds; the recipes were chosen on those before
-_PATH_PILOTS = 48  # seeds on which the recipe of any_path was chosen
+_PATH_PILOTS, _CUT_PILOTS = 48, 4  # seeds on which the recipes of any_path and large_cut were chosen
 _SHAPE = Architecture(labels=32, cells=80, width=32, heads=2, units=16, forget_bias=2, write_bias=-6)
 # A cut is found by letting graded values diffuse, and naming its edges needs a memory of those named.
 _FOR_CUTS = "single reads, graded keys, broadcast, no stalls, no hold, second look"
@@ -71,7 +71,8 @@ def for_symmetric_cut(wanted: Request) -> Settings:
 def for_large_cut(wanted: Request) -> Settings:
     """A warm-up run comes first, on graphs of half the size."""
     shape = replace(_SHAPE, labels=64, width=64, cells=160, heads=8, units=32, variant=f"{_FOR_CUTS}, given edges")
-    warming = replace(TIED, learning_rate=0.007, batch=8, check_episodes=32, force_after=200, final_updates=2400)
-    start = wanted.warm_up("large_cut_warm_up", "randint(15,30)").settings(wanted.changed(shape), warming)
-    recipe = replace(warming, learning_rate=0.003, final_updates=1200)
+    warming = replace(TIED, learning_rate=0.007, batch=8, check_episodes=32, force_after=200, final_updates=3000)
+    fresh = replace(wanted, seed=wanted.seed + _CUT_PILOTS)
+    start = fresh.warm_up("large_cut_warm_up", "randint(15,30)").settings(wanted.changed(shape), warming)
+    recipe = replace(warming, learning_rate=0.0015, step_clip=10, final_updates=1100)
     return wanted.settings(replace(shape, labels=128, width=128, cells=310), recipe, start=start)
