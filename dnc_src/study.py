@@ -169,12 +169,14 @@ class Study:
         the square of the cells in use, so over twice the cells get every other size, and 12 seeds.
         """
         usual_sizes = self.possible(size for size in self.profile.memory_sizes if size <= most_edges)
-        sizes, most, tables = usual_sizes if edges is None else list(edges), self.profile.memory_episodes, []
+        sizes, tables = usual_sizes if edges is None else list(edges), []
         for multiple, temperature in extensions:
             part, cells = self, round(multiple * self.architecture.cells)
             own = [size for size in sizes if edges is not None or size <= max(cells, 2 * self.architecture.cells)]
             if multiple > 2:
                 part, own = self.first(_SEEDS_ON_LARGE_MEMORIES), own[::-2][::-1] if edges is None else own
+            # The memory of training has the graphs of `sizes`, which other figures measure anyway.
+            most = 0 if (multiple, temperature) == (1, 1) else self.profile.memory_episodes
             tables.append(part.sizes(own, episodes, most=most, cells=cells, temperature=temperature, **running))
         table = _stacked(tables)
         return table[table.baseline.isna() | ~table.duplicated(["baseline", "edges"])]

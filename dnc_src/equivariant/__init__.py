@@ -27,7 +27,7 @@ register_recipe("equivariant", for_paths)
 register_recipe("equivariant", for_paths, "shortest_path", {"10": 3, "n": 3, RANDOM: 3, "learned": 3}, "learned")
 register_recipe("equivariant", for_cuts, "mincut", {"25": 3, "n": 1, "V*n": 1}, "25")
 register_recipe("equivariant", for_any_path, "any_path", {"90": 12}, "90")
-register_recipe("equivariant", for_any_cut, "any_cut", {GROWING: 6}, GROWING)
+register_recipe("equivariant", for_any_cut, "any_cut", {GROWING: 3}, GROWING)
 register_recipe("equivariant", for_large_cut, "large_cut", {DIFFUSING: 12}, DIFFUSING)
 register_recipe("equivariant", for_symmetric_cut, "symmetric_cut", {GROWING: 3}, GROWING)
 

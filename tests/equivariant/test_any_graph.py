@@ -33,7 +33,10 @@ def test_paths_start_from_length_zero_and_get_long():
     assert {len(each.answer) for each in drawn("any_path_warm_up", 0, 600)[1]} >= {*range(20)}
 
 
-@given(st.sampled_from(["any_cut", "any_cut_warm_up", "large_cut", "symmetric_cut"]), st.integers(0, 10_000))
+CUTS = "any_cut", "any_cut_warm_up", "symmetric_cut", "large_cut", "large_cut_warm_up"
+
+
+@given(st.sampled_from(CUTS), st.integers(0, 10_000))
 def test_cuts_are_least(name, seed):
     task, problems = drawn(name, seed)
     for each in problems:

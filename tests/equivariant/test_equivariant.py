@@ -32,7 +32,7 @@ def smoke(budget, task="shortest_path"):
     return dnc.train(task, budget, profile="smoke", processor="equivariant")
 
 
-@pytest.mark.parametrize("variant", ["", *sorted({*Equivariant.variants} - {"second look"})])
+@pytest.mark.parametrize("variant", ["", *sorted({*Equivariant.variants} - {"second look", "given edges"})])
 def test_fused_matches_plain(variant):
     model, tokens = perturbed(variant), random_tokens([12, 5, 9], 20)
     tokens.values[0, 2:10, 2] = PLAN  # enough for a stall

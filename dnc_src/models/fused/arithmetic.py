@@ -29,7 +29,8 @@ _TERMS_IN_CACHE = 96  # rows of a panel that stay in the first-level cache
 @inner
 def exp(x: Any) -> Any:
     """Within 3e-7 of exp(x) for small x; clamped so that it never overflows or goes subnormal."""
-    x = where_less(x, -80, -80, where_less(80, x, 80, x)) * 1.4426950408889634
+    x = where_less(80, x, 80, x)
+    x = where_less(x, -80, -80, x) * 1.4426950408889634
     whole = rint(x)
     r = x - whole
     tail = 0.05550410866 + r * (0.00961812911 + r * (0.00133335581 + r * 0.00015403530))

@@ -12,6 +12,7 @@ from dnc_src.models.memory import MemoryState
 from dnc_src.models.unroll import State
 
 from .addressing import PRECEDENCE, READ, SQUARED_NORM, USAGE, WRITE
+from .packing import without_padding
 from .slots import SPLIT_OFF
 from .tape import Carried
 from .unroll import FusedUnroll
@@ -71,7 +72,8 @@ class CarryingUnroll(FusedUnroll):
             view.copy_(values)
         sheets[:, SQUARED_NORM], sheets[:, SPLIT_OFF] = np.square(tape.memory).sum(1), self.sizes.cells - 1
         tape.lstm_cell[rows], tape.sheets[rows] = lstm_cell, sheets
-        tape.features[rows[:, None], self.real_features.numpy()] = features.numpy()
+        columns = without_padding(torch.arange(len(self.gates))[None], self.sizes)
+        tape.features[rows[:, None], columns.numpy()] = features.numpy()
 
     def last_state(self, features: Tensor) -> State:
         """Given each sequence's last features."""
@@ -93,7 +95,8 @@ class CarryingUnroll(FusedUnroll):
 
     def end_group(self, carried: Carried, group: np.ndarray) -> None:
         carried.features[:, self.shape.units :] += carried.interface_input[:, self.shape.units :]
-        found = torch.from_numpy(carried.features)[:, self.real_features], *_views(self.sizes, *carried[2:])
+        features = without_padding(torch.from_numpy(carried.features)[:, : len(self.gates)], self.sizes)
+        found = features, *_views(self.sizes, *carried[2:])
         for gradient, values in zip(self.first_gradients, found, strict=False):  # none without a first state
             if gradient is not None:
                 gradient[group] = values[: len(group)]

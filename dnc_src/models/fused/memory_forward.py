@@ -23,7 +23,6 @@ from .addressing import (
     WRITE_VECTOR,
     activate,
     add_matches,
-    diagonal_of,
     inverse_norm,
     place_of_least,
     softmax,
@@ -178,16 +177,19 @@ def _update_and_follow_links(
         for j in range(0, slots, LANES):
             kept = 1 - row_weight - load(now, WRITE, j)
             link = kept * load(links, rows, j) + row_weight * load(before, PRECEDENCE, j)
-            if j == i - i % LANES:
-                link = where_equal(counting_from(j), diagonal_of(rows), 0, link)
             store(link, links, rows, j)
             sums += link * load(before, heads + READ, j)
             add_to(link * row_read, backward, heads, j)
         store_totals(sums, forward, heads, rows)
     scale_first(before[READ:], len(head_tuple), 1 / sharing)
-    for head in range(len(head_tuple)):  # no cell of slot 0 is linked to itself
-        for followed in backward, forward:
-            followed[head, 0] -= links[0, 0] * before[READ + head, 0]
+
+    # No cell is linked to itself. Taking those links out afterwards keeps a branch out of the loop above.
+    for j in range(0, slots, LANES):
+        to_itself = where_equal(counting_from(j), 0, links[0, 0], load(now, WRITE, j) * load(before, PRECEDENCE, j))
+        add_to(-to_itself * load(before, heads + READ, j), backward, heads, j)
+        add_to(-to_itself * load(before, heads + READ, j), forward, heads, j)
+    for slot in range(1, slots):
+        links[slot, slot] = 0
 
 
 @inner

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from dnc_src.models.architecture import Architecture
 
-from .buffers import borrow
+from .buffers import borrow, round_up
 from .tiles import LANES, PANEL
 
 
@@ -45,9 +45,12 @@ def padded(inputs: Tensor, gates: Tensor, interface: Tensor, shape: Architecture
     return inputs, gates, interface
 
 
-def real_features(shape: Architecture) -> Tensor:
-    """Where the features lie among the padded ones."""
-    return _pad_features(torch.ones(shape.units + shape.heads * shape.width, 1), shape).nonzero()[:, 0]
+def without_padding(features: Tensor, shape: Architecture) -> Tensor:
+    """From (steps, padded features). Slices are several times as fast as an index."""
+    if features.shape[1] == shape.units + shape.heads * shape.width:
+        return features
+    hidden, *reads = features.split([round_up(shape.units)] + [round_up(shape.width)] * shape.heads, 1)
+    return torch.cat([hidden[:, : shape.units], *(read[:, : shape.width] for read in reads)], 1)
 
 
 def to_panels(matrix: Tensor) -> Tensor:

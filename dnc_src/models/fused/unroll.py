@@ -12,7 +12,7 @@ from dnc_src.tasks.tokens import Tokens
 from . import kernels
 from .buffers import borrow, borrow_zeros, round_up
 from .driver import GROUP_SIZES, Driver
-from .packing import Weights, aligned, real_features, to_panels
+from .packing import Weights, aligned, to_panels, without_padding
 from .tape import Carried, Shape, empty_tape
 from .tiles import PANEL
 
@@ -32,7 +32,7 @@ class FusedUnroll(Driver):
         inputs, self.gates, self.interface = padded
         packed = inputs, to_panels(self.gates), to_panels(self.interface)
         super().__init__([*packed, *first_state], batch, steps)
-        self.weights, self.real_features = aligned(*packed), real_features(sizes)
+        self.weights, self.sizes = aligned(*packed), sizes
         units, features = round_up(sizes.units), len(self.gates)
         self.shape = Shape((0,) * sizes.heads, units, cells, float(temperature), self.row_mask, step_clip)
         columns = 4 * units, len(self.weights.interface) * PANEL, units, features, features
@@ -43,8 +43,7 @@ class FusedUnroll(Driver):
         self.tie_to_autograd([*packed, *first_state])
 
     def advance(self, rows: np.ndarray, tokens: Tokens) -> Tensor:
-        features = super().advance(rows, tokens)
-        return features if len(self.real_features) == len(self.gates) else features[:, self.real_features]
+        return without_padding(super().advance(rows, tokens), self.sizes)
 
     def forward(
         self, groups: list[np.ndarray], steps: np.ndarray, lengths: np.ndarray, outputs: np.ndarray, first_output: int

@@ -76,7 +76,8 @@ class SharedDNC(PerLabel):
 
     def advance(self, state: Unroll, tokens: Tokens) -> Tensor:
         self.check_tokens(tokens)
-        views = state.advance(tokens.values, tokens)[:, : self.view]
+        if not len(views := state.advance(tokens.values, tokens)[:, : self.view]):  # a trace has many such calls
+            return views.new_empty(0, 2, self.architecture.labels + 1)
         return self.logits(views)[..., : self.architecture.labels + 1]
 
     @torch.no_grad()
