@@ -104,6 +104,13 @@ OVERFLOW = """() => {
     return cut.length + (document.documentElement.scrollWidth > right);
 }"""  # noqa: E501
 
+# Playwright's own waits load a large script into each page.
+THEME_IS_SET = """(theme) => new Promise((done, fail) => {
+    const look = () => document.documentElement.dataset.theme === theme ? done() : requestAnimationFrame(look);
+    look();
+    setTimeout(fail, 30000, `the theme is not ${theme}`);
+})"""
+
 
 def test_every_page_at_both_widths_in_both_themes(smoke_build, page):
     links, anchors = set(), set()
@@ -114,7 +121,7 @@ def test_every_page_at_both_widths_in_both_themes(smoke_build, page):
             page.set_viewport_size({"width": width, "height": 800})
             for theme in themes:
                 page.emulate_media(color_scheme=theme)
-                page.wait_for_selector(f"html[data-theme={theme}]")
+                page.evaluate(THEME_IS_SET, theme)
                 assert (page.evaluate(OVERFLOW), page.faults) == (0, []), (file.name, width, theme)
         assert page.evaluate("[...document.images].every((each) => each.naturalWidth && each.alt.length > 40)"), file
         links |= {*page.evaluate("[...document.links].map((each) => each.href)")}
