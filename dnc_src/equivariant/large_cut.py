@@ -1,4 +1,4 @@
-"""MinCut between large clusters, where no test of an edge's surroundings finds the cut."""
+"""MinCut between large clusters, in which many edges besides the cut's lie in no short cycle."""
 
 from collections.abc import Sequence
 from functools import partial

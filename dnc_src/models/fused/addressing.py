@@ -21,7 +21,6 @@ from .tiles import (
     load,
     lowest,
     many_rows,
-    numbers,
     splat,
     store,
     store_totals,
@@ -114,12 +113,6 @@ def place_of_least(values: np.ndarray, slots: int) -> int:
         place = where_less(value, least, counting_from(j), place)
         least = where_less(value, least, value, least)
     return int(lowest(where_equal(least, lowest(least), place, slots - 1)))
-
-
-@inner
-def diagonal_of(rows: Any) -> Any:
-    """The column in which each row of the links is zero. Slot 0 has none."""
-    return where_equal(numbers(rows), 0, -1, numbers(rows))
 
 
 @inner

@@ -22,7 +22,6 @@ from .addressing import (
     WRITE_KEY,
     WRITE_VECTOR,
     add_matches,
-    diagonal_of,
     inverse_norm,
     softmax,
     split_interface,
@@ -39,6 +38,7 @@ from .tiles import (
     few_rows,
     load,
     many_rows,
+    numbers,
     splat,
     sqrt,
     store,
@@ -176,6 +176,12 @@ def _follow_links(
 
 
 @inner
+def _diagonal_of(rows: Any) -> Any:
+    """The column in which each row of the links is zero. Slot 0 has none."""
+    return where_equal(numbers(rows), 0, -1, numbers(rows))
+
+
+@inner
 def _rewind_links(
     links: np.ndarray,
     d_links: np.ndarray,
@@ -205,8 +211,8 @@ def _rewind_links(
             d_new = add_heads(d_new, row_forward * load(before, heads + READ, j))
             old = where_less(row_limit, load(now, WEAR, j), stored, (stored - row_weight * precedence) / kept)
             if j == i - i % LANES:
-                old = where_equal(counting_from(j), diagonal_of(rows), 0, old)
-                d_new = where_equal(counting_from(j), diagonal_of(rows), 0, d_new)
+                old = where_equal(counting_from(j), _diagonal_of(rows), 0, old)
+                d_new = where_equal(counting_from(j), _diagonal_of(rows), 0, d_new)
             d_row_weight += d_new * (precedence - old)
             store(old, links, rows, j)
             store(d_new * kept, d_links, rows, j)
