@@ -18,9 +18,10 @@ from .tiles import (
     LANES,
     add_to,
     counting_from,
+    four_from,
     load,
     lowest,
-    many_rows,
+    rows_to_sum,
     splat,
     store,
     store_totals,
@@ -78,9 +79,8 @@ def activate(interface: np.ndarray, heads: int, width: int) -> None:
 @inner
 def add_matches(memory: np.ndarray, keys: np.ndarray, which: Any, out: np.ndarray) -> None:
     """out[which] += keys[which] @ memory"""
-    block = many_rows(which)
-    for w in range(0, len(memory), len(block)):
-        rows = block + w
+    for w in range(0, len(memory), 4):
+        rows = four_from(w)
         key = splat(keys, which, rows)
         for j in range(0, memory.shape[1], LANES):
             add_to(key * load(memory, rows, j), out, which, j)
@@ -89,7 +89,7 @@ def add_matches(memory: np.ndarray, keys: np.ndarray, which: Any, out: np.ndarra
 @inner
 def weighted_cells(memory: np.ndarray, weights: np.ndarray, which: Any, out: np.ndarray) -> None:
     """out[which] = weights[which] @ memory.T"""
-    block = many_rows(which)
+    block = rows_to_sum(which)
     for w in range(0, len(memory), len(block)):
         rows = block + w
         sums = zeros(which, rows)

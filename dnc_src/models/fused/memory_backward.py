@@ -25,6 +25,7 @@ from .addressing import (
     inverse_norm,
     softmax,
     split_interface,
+    weighted_cells,
 )
 from .arithmetic import copy, dot
 from .slots import cells_in, rejoin, scale_first, slots_in, whole_vectors
@@ -34,17 +35,14 @@ from .tiles import (
     add_to,
     add_totals,
     column_of,
-    counting_from,
-    few_rows,
     load,
-    many_rows,
-    numbers,
+    rows_to_sum,
     splat,
     sqrt,
     store,
     store_totals,
     total,
-    where_equal,
+    two_from,
     where_less,
     zeros,
 )
@@ -54,14 +52,26 @@ _ROUNDING = 2e-6
 
 
 @inner
-def _restore_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, log: np.ndarray, logged: int) -> int:
-    linked = len(links)
-    slots = len(wear) if linked else 0
-    for cell in range(len(wear) - 1, -1, -1):
-        if wear[cell] > np.float32(WEAR_LIMIT) and logged > 0:
+def _restore_worn_cells(
+    memory: np.ndarray,
+    links: np.ndarray,
+    before: np.ndarray,
+    now: np.ndarray,
+    log: np.ndarray,
+    logged: int,
+    to_undo: np.ndarray,  # filled: the write weights of all other cells
+) -> int:
+    """Leave memory and links as if the worn cells had had no weight, so that one formula then rewinds them all."""
+    for j in range(0, now.shape[1], LANES):
+        store(where_less(WEAR_LIMIT, load(now, WEAR, j), 0, load(now, WRITE, j)), to_undo, j)
+    linked, slots = len(links), slots_in(now)
+    for cell in range(slots - 1, -1, -1):
+        if now[WEAR, cell] > np.float32(WEAR_LIMIT) and logged > 0:
             logged -= 1
-            for other in range(slots):
-                links[cell, other], links[other, cell] = log[logged, other], log[logged, linked + other]
+            for other in range(slots if linked else 0):
+                outward, inward = log[logged, other], log[logged, linked + other]
+                links[cell, other] = outward - to_undo[other] * outward
+                links[other, cell] = inward + to_undo[other] * (before[PRECEDENCE, cell] - inward)
             copy(log[logged, 2 * linked :], memory[:, cell])
     return logged
 
@@ -104,7 +114,7 @@ def _matches_backward(
     shrink: np.ndarray,
     which: Any,
 ) -> None:
-    block = many_rows(which)
+    block = rows_to_sum(which)
     for w in range(0, len(memory), len(block)):
         rows = block + w
         key, sums = splat(keys, which, rows), zeros(which, rows)
@@ -124,26 +134,24 @@ def _rewind_memory(
     now: np.ndarray,
     d_sheet: np.ndarray,
     d_reads: np.ndarray,
+    to_undo: np.ndarray,
     head_tuple: Any,
 ) -> None:
     count, heads = len(head_tuple), column_of(head_tuple)
-    block = few_rows(heads)
-    for w in range(0, len(memory), len(block)):
-        rows = block + w
+    for w in range(0, len(memory), 2):
+        rows = two_from(w)
         erase, vector = splat(vectors, count + ERASE, rows), splat(vectors, count + WRITE_VECTOR, rows)
         d_read, d_erase, d_vector = splat(d_reads, heads, rows), zeros(rows), zeros(rows)
         for j in range(0, memory.shape[1], LANES):
-            weight, stored = load(now, WRITE, j), load(memory, rows, j)
-            kept = 1 - weight * erase
-            rest = stored - weight * vector
-            rest = where_less(rest * rest, stored * stored * _ROUNDING**2, 0, rest)
-            old = where_less(WEAR_LIMIT, load(now, WEAR, j), stored, rest / kept)
+            undone, stored = load(to_undo, j), load(memory, rows, j)
+            rest = stored - undone * vector
+            old = where_less(rest * rest, stored * stored * _ROUNDING**2, 0, rest) / (1 - undone * erase)
             d_new = add_heads(load(d_memory, rows, j), d_read * load(now, heads + READ, j))
-            weighted = d_new * weight
+            weighted = d_new * load(now, WRITE, j)
             d_vector += weighted
             d_erase -= weighted * old
             store(old, memory, rows, j)
-            store(d_new * kept, d_memory, rows, j)
+            store(d_new - weighted * erase, d_memory, rows, j)
             add_to(d_new * (vector - erase * old), d_sheet, WRITE, j)
         store_totals(d_erase * erase * (1 - erase), d_vectors, count + ERASE, rows)
         store_totals(d_vector, d_vectors, count + WRITE_VECTOR, rows)
@@ -161,24 +169,35 @@ def _follow_links(
 ) -> None:
     """A pass of its own, since with `_rewind_links` it would not fit the registers."""
     heads = column_of(head_tuple)
-    block = many_rows(heads)
-    for i in range(0, slots, len(block)):
-        rows = block + i
-        row_d_read, sums = splat(d_sheet, heads + READ, rows), zeros(heads, rows)
-        for j in range(0, slots, LANES):
-            link = load(links, rows, j)
-            sums += link * load(d_sheet, heads + READ, j)
-            add_to(link * row_d_read, via_forward, heads, j)
-        store_totals(sums, via_backward, heads, rows)
+    for i in range(0, slots, 4):
+        band = links[i : i + 4, : d_sheet.shape[1]]
+        add_matches(band, d_sheet[READ:, i:], heads, via_forward)
+        weighted_cells(band, d_sheet[READ:], heads, via_backward[:, i:])
     for head in range(len(head_tuple)):
         for via in via_backward, via_forward:
             via[head, 0] = sharing * via[head, 0] - links[0, 0] * d_sheet[READ + head, 0]
 
 
 @inner
-def _diagonal_of(rows: Any) -> Any:
-    """The column in which each row of the links is zero. Slot 0 has none."""
-    return where_equal(numbers(rows), 0, -1, numbers(rows))
+def _cancel_diagonal(
+    links: np.ndarray,
+    d_links: np.ndarray,
+    before: np.ndarray,
+    d_sheet: np.ndarray,
+    modes: np.ndarray,
+    to_undo: np.ndarray,
+    slots: int,
+    d_own: np.ndarray,  # space to work in
+) -> None:
+    """No cell is linked to itself. Put there what `_rewind_links` will turn into zeros, so that it needs no branch."""
+    for j in range(0, before.shape[1], LANES):
+        sums = zeros(0)
+        for head in range(len(modes)):
+            sums -= (modes[head, 0] + modes[head, 2]) * load(d_sheet, READ + head, j) * load(before, READ + head, j)
+        store(sums, d_own, j)
+    d_links[0, 0] += d_own[0]
+    for slot in range(1, slots):
+        links[slot, slot], d_links[slot, slot] = to_undo[slot] * before[PRECEDENCE, slot], d_own[slot]
 
 
 @inner
@@ -189,33 +208,25 @@ def _rewind_links(
     now: np.ndarray,
     d_sheet: np.ndarray,
     modes: np.ndarray,
+    to_undo: np.ndarray,
     head_tuple: Any,
     sharing: int,
 ) -> None:
-    heads, slots = column_of(head_tuple), slots_in(now)
-    block = few_rows(heads)
-    for head in range(len(head_tuple)):  # no cell of slot 0 is linked to itself
-        d_links[0, 0] -= (modes[head, 0] + modes[head, 2]) * d_sheet[READ + head, 0] * before[READ + head, 0]
+    heads = column_of(head_tuple)
     scale_first(before[READ:], len(head_tuple), sharing)
-    for i in range(0, slots, len(block)):
-        rows = block + i
-        row_weight, row_wear = splat(now, WRITE, rows), splat(now, WEAR, rows)
+    for i in range(0, slots_in(now), 2):
+        rows = two_from(i)
+        row_weight, row_undone, d_row_weight = splat(now, WRITE, rows), splat(to_undo, rows), zeros(rows)
         row_forward = splat(d_sheet, heads + READ, rows) * splat(modes, heads, 2)
         row_backward = splat(before, heads + READ, rows) * splat(modes, heads, 0)
-        row_limit = where_less(WEAR_LIMIT, row_wear, -1, WEAR_LIMIT)  # in a restored row, every link is restored
-        d_row_weight = zeros(rows)
-        for j in range(0, slots, LANES):
-            stored, precedence = load(links, rows, j), load(before, PRECEDENCE, j)
-            kept = 1 - row_weight - load(now, WRITE, j)
+        for j in range(0, now.shape[1], LANES):
+            precedence = load(before, PRECEDENCE, j)
+            old = (load(links, rows, j) - row_undone * precedence) / (1 - row_undone - load(to_undo, j))
+            store(old, links, rows, j)
             d_new = add_heads(load(d_links, rows, j), row_backward * load(d_sheet, heads + READ, j))
             d_new = add_heads(d_new, row_forward * load(before, heads + READ, j))
-            old = where_less(row_limit, load(now, WEAR, j), stored, (stored - row_weight * precedence) / kept)
-            if j == i - i % LANES:
-                old = where_equal(counting_from(j), _diagonal_of(rows), 0, old)
-                d_new = where_equal(counting_from(j), _diagonal_of(rows), 0, d_new)
             d_row_weight += d_new * (precedence - old)
-            store(old, links, rows, j)
-            store(d_new * kept, d_links, rows, j)
+            store(d_new * (1 - row_weight - load(now, WRITE, j)), d_links, rows, j)
             add_to(d_new * -old, d_sheet, WRITE, j)
             add_to(d_new * row_weight, d_sheet, PRECEDENCE, j)
         add_totals(d_row_weight, d_sheet, WRITE, rows)
@@ -333,13 +344,14 @@ def memory_backward(
     _matches_backward(memory, d_memory, vectors, d_vectors, d_matches, shrink, heads)
     if len(links):
         _follow_links(links, d_sheet, head_tuple, slots, sharing, via_backward, via_forward)
-    logged = _restore_worn_cells(memory, links, now[WEAR, :slots], log, logged)
-    _rewind_memory(memory, d_memory, vectors, d_vectors, now, d_sheet, d_reads, head_tuple)
+    logged = _restore_worn_cells(memory, links, before, now, log, logged, spare)
+    _rewind_memory(memory, d_memory, vectors, d_vectors, now, d_sheet, d_reads, spare, head_tuple)
 
     # Temporal links and read modes.
     _precedence_backward(before, now, d_sheet, sharing)
     if len(links):
-        _rewind_links(links, d_links, before, now, d_sheet, modes, head_tuple, sharing)
+        _cancel_diagonal(links, d_links, before, d_sheet, modes, spare, slots, by_key)
+        _rewind_links(links, d_links, before, now, d_sheet, modes, spare, head_tuple, sharing)
     for head in range(count):
         mode, d_mode = modes[head], d_modes[head]
         d_mode[0], d_mode[2] = dot(before[READ + head], via_backward[head]), dot(before[READ + head], via_forward[head])

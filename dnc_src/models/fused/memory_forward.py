@@ -36,12 +36,11 @@ from .tiles import (
     add_to,
     column_of,
     counting_from,
+    four_from,
     load,
-    many_rows,
     splat,
     sqrt,
     store,
-    store_totals,
     total,
     where_equal,
     where_less,
@@ -144,9 +143,8 @@ def _save_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, lo
 def _write_and_match(memory: np.ndarray, vectors: np.ndarray, now: np.ndarray, head_tuple: Any) -> None:
     """Write, and in the same pass take the new cells' norms and their products with the read keys."""
     count, heads = len(head_tuple), column_of(head_tuple)
-    block = many_rows(heads)
-    for w in range(0, len(memory), len(block)):
-        rows = block + w
+    for w in range(0, len(memory), 4):
+        rows = four_from(w)
         erase, vector = splat(vectors, count + ERASE, rows), splat(vectors, count + WRITE_VECTOR, rows)
         keys = splat(vectors, heads, rows)
         for j in range(0, memory.shape[1], LANES):
@@ -168,19 +166,16 @@ def _update_and_follow_links(
     forward: np.ndarray,
 ) -> None:
     heads, slots = column_of(head_tuple), slots_in(now)
-    block = many_rows(heads)
     scale_first(before[READ:], len(head_tuple), sharing)
-    for i in range(0, slots, len(block)):
-        rows = block + i
+    for i in range(0, slots, 4):
+        rows = four_from(i)
         row_weight, row_read = splat(now, WRITE, rows), splat(before, heads + READ, rows)
-        sums = zeros(heads, rows)
-        for j in range(0, slots, LANES):
+        for j in range(0, now.shape[1], LANES):
             kept = 1 - row_weight - load(now, WRITE, j)
             link = kept * load(links, rows, j) + row_weight * load(before, PRECEDENCE, j)
             store(link, links, rows, j)
-            sums += link * load(before, heads + READ, j)
             add_to(link * row_read, backward, heads, j)
-        store_totals(sums, forward, heads, rows)
+        weighted_cells(links[i : i + 4, : now.shape[1]], before[READ:], heads, forward[:, i:])
     scale_first(before[READ:], len(head_tuple), 1 / sharing)
 
     # No cell is linked to itself. Taking those links out afterwards keeps a branch out of the loop above.

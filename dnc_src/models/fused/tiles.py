@@ -13,6 +13,7 @@ import math
 import operator
 from collections.abc import Callable
 from functools import reduce
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -170,17 +171,6 @@ def counting_from(typer: Any, start: Any) -> Any:
 
 
 @intrinsic
-def numbers(typer: Any, span: Any) -> Any:
-    """A span's indices, each in every lane."""
-
-    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = _unpack(context, builder, types.intp, args[0]).item()
-        return cgutils.pack_array(builder, [builder.fadd(start, _VECTOR([float(k)] * LANES)) for k in span.offsets])
-
-    return Tile(_shape(span))(span), codegen
-
-
-@intrinsic
 def zeros(typer: Any, *index: Any) -> Any:
     """A tile of the shape that `index` would load."""
     tile = Tile(_shape(*index))
@@ -202,24 +192,14 @@ def span_from(offsets: list[Any]) -> Any:
     return intrinsic(lambda typer, start: (Span(offsets)(types.intp), lambda context, builder, kinds, args: args[0]))
 
 
-panel_from = span_from(list(range(0, PANEL, LANES)))
+panel_from, two_from, four_from = map(span_from, ([*range(0, PANEL, LANES)], [0, 1], [0, 1, 2, 3]))
 
 
-def _rows_beside(vectors: int) -> Any:
-    """Four rows if a tile of (heads, rows) then stays within this many vectors, and else two.
-
-    One row shares no loads or stores, and on AVX2 that costs more than spilled registers do.
-    """
-
-    def typed(typer: Any, heads: Any) -> Any:
-        count = 4 if 4 * math.prod(_shape(heads)) <= vectors else 2
-        return Span(list(range(count)))(heads), lambda *_: cgutils.intp_t(0)
-
-    return intrinsic(typed)
-
-
-# More rows share more loads, until the registers run out. A loop with few live tiles can take more.
-many_rows, few_rows = _rows_beside(LANES * 3 // 4), _rows_beside(LANES // 4)
+@intrinsic
+def rows_to_sum(typer: Any, heads: Any) -> Any:
+    """Four, two or one: more rows share more loads, until their sums for every head no longer fit the registers."""
+    count = next((count for count in (4, 2) if count * math.prod(_shape(heads)) <= LANES * 3 // 2), 1)
+    return Span(list(range(count)))(heads), lambda *_: cgutils.intp_t(0)
 
 
 @intrinsic
@@ -256,15 +236,18 @@ def _reader(target: Any, read: Callable[..., Any]) -> Any:
     return intrinsic(typed)
 
 
-def _writer(target: Any, combine: Callable[..., Any]) -> Any:
-    """`combine(builder, pointer, vectors)` gives what to store from the vectors that broadcast onto one address."""
+def _writer(target: Any, adding: bool) -> Any:
+    """Vectors that broadcast onto one address are summed, and so are their lanes if the target is one number."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vectors = _unpack(context, builder, signature.args[0], args[0])
         pointers = _addresses(context, builder, signature.args[1:], args[1:], target)
         pairs = list(np.broadcast(pointers, vectors))
-        for pointer in pointers.flat:
-            builder.store(combine(builder, pointer, [v for p, v in pairs if p is pointer]), pointer, align=4)
+        terms = [[v for p, v in pairs if p is pointer] for pointer in pointers.flat]
+        if target is not _VECTOR:
+            terms = [[each] for each in _totals(builder, [_sum(builder, each) for each in terms])]
+        for pointer, each in zip(pointers.flat, terms, strict=True):
+            builder.store(_sum(builder, [builder.load(pointer, align=4), *each] if adding else each), pointer, align=4)
 
     def typed(typer: Any, tile: Any, array: Any, *index: Any) -> Any:
         return types.none(tile, array, types.StarArgTuple.from_types(index)), codegen
@@ -276,16 +259,31 @@ def _sum(builder: Any, vectors: Any) -> Any:
     return reduce(lambda a, b: builder.fadd(a, b, flags=_FUSABLE), vectors)
 
 
-def _add_lanes(builder: Any, start: Any, vectors: Any) -> Any:
-    return _call(builder, "vector.reduce.fadd", ir.FloatType(), start, _sum(builder, vectors), flags=("reassoc",))
+def _totals(builder: Any, vectors: list[Any]) -> list[Any]:
+    """The sum of each vector's lanes. Four share the shuffles, which are cheapest within runs of four lanes."""
+
+    def folded(a: Any, b: Any, *halves: list[int]) -> Any:
+        masks = (ir.VectorType(ir.IntType(32), len(half))(half) for half in halves)
+        return _sum(builder, [builder.shuffle_vector(a, b, mask) for mask in masks])
+
+    def paired(a: Any, b: Any, pattern: list[int], shift: int) -> Any:
+        first = [run + lane for run in range(0, LANES, 4) for lane in pattern]
+        return folded(a, b, first, [lane + shift for lane in first])
+
+    totals = []
+    for four in batched(vectors, 4, strict=False):
+        pairs = [paired(two[0], two[-1], [0, LANES, 1, LANES + 1], 2) for two in batched(four, 2, strict=False)]
+        sums = paired(pairs[0], pairs[-1], [0, 1, LANES, LANES + 1], 2)
+        while (half := sums.type.count // 2) >= 4:
+            sums = folded(sums, sums, [*range(half)], [*range(half, 2 * half)])
+        totals += [builder.extract_element(sums, cgutils.int32_t(lane)) for lane in range(len(four))]
+    return totals
 
 
 load = _reader(_VECTOR, lambda builder, pointer: builder.load(pointer, align=4))
 splat = _reader(ir.FloatType(), lambda builder, pointer: _everywhere(builder, builder.load(pointer)))
-store = _writer(_VECTOR, lambda builder, pointer, vectors: vectors[0])
-add_to = _writer(_VECTOR, lambda builder, pointer, vectors: _sum(builder, [builder.load(pointer, align=4), *vectors]))
-store_totals = _writer(ir.FloatType(), lambda b, pointer, vectors: _add_lanes(b, ir.FloatType()(-0.0), vectors))
-add_totals = _writer(ir.FloatType(), lambda b, pointer, vectors: _add_lanes(b, b.load(pointer), vectors))
+store, add_to = _writer(_VECTOR, adding=False), _writer(_VECTOR, adding=True)
+store_totals, add_totals = _writer(ir.FloatType(), adding=False), _writer(ir.FloatType(), adding=True)
 
 
 @intrinsic
@@ -306,7 +304,7 @@ def _reduction(emit: Callable[..., Any]) -> Any:
     return intrinsic(lambda typer, vector: (types.float32(Tile(())), codegen))
 
 
-total = _reduction(lambda builder, vector: _add_lanes(builder, ir.FloatType()(-0.0), [vector]))
+total = _reduction(lambda builder, vector: _totals(builder, [vector])[0])
 # For vectors without NaN.
 lowest = _reduction(
     lambda builder, vector: _call(builder, "vector.reduce.fmin", ir.FloatType(), vector, flags=("nnan",))

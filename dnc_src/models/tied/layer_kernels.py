@@ -14,7 +14,7 @@ from dnc_src.models.fused.tiles import (
     add_totals,
     load,
     lowest,
-    many_rows,
+    rows_to_sum,
     span_from,
     splat,
     sqrt,
@@ -129,7 +129,7 @@ def add_own_gradient(views: np.ndarray, order: np.ndarray, d_out: np.ndarray, d_
     for first in range(0, len(views), steps):
         for k in range(0, len(d_own), 4):
             inputs = _first(order[k:], 4)
-            block = many_rows((0, 0))  # four if there are registers for their sums, and else two
+            block = rows_to_sum(inputs)
             for o in range(0, d_own.shape[1], len(block)):
                 outputs = block + o
                 sums = zeros(inputs, outputs)
