@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -108,10 +109,17 @@ def score(
     batch = _batch_size(model, cells, next(model.parameters()).device)
     correct, steps = np.zeros(planning.shape, bool), planning.copy()
     credit = np.zeros((*planning.shape, len(task.measures)))
+
+    @cache  # a sweep over budgets gives the same answer many times
+    def judged(problem: int, *edges: Edge) -> tuple[bool, Sequence[float]]:
+        return task.is_correct(problems[problem], list(edges)), task.credit(problems[problem], list(edges))
+
     for first in tqdm(range(0, len(problems), batch), "answering", unit=" batches", delay=5, leave=False):
         some = problems[first : first + batch]
         for answers in _answers(model, task, some, planning[:, first : first + batch], cells, temperature):
             place = answers.place[0], first + answers.place[1]
-            correct[place] = answers.ended & np.array(list(map(task.is_correct, some, answers.edges)))
-            steps[place], credit[place] = answers.steps, list(map(task.credit, some, answers.edges))
+            right, credit[place] = zip(
+                *(judged(i, *edges) for i, edges in enumerate(answers.edges, first)), strict=True
+            )
+            correct[place], steps[place] = answers.ended & np.array(right), answers.steps
     return Scores(correct, steps, mean_credit(credit))

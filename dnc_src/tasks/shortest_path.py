@@ -63,22 +63,17 @@ def _random_graph(rng: np.random.Generator, nodes: int, edges: int, band: int) -
 
 @numba.njit
 def _distances(adjacent: np.ndarray) -> np.ndarray:
-    """Breadth-first search from every node; -1 where there is no path."""
+    """Between all nodes; -1 where there is no path. Relaxing whole rows is faster than a search from each node."""
     nodes = len(adjacent)
-    owner, neighbours = np.nonzero(adjacent)
-    starts = np.searchsorted(owner, np.arange(nodes + 1))
-    distance, queue = np.full((nodes, nodes), -1), np.empty(nodes, np.int64)
-    for source in range(nodes):
-        distance[source, source], queue[0], visited, found = 0, source, 0, 1
-        while visited < found < nodes:
-            node = queue[visited]
-            visited += 1
-            for k in range(starts[node], starts[node + 1]):
-                if distance[source, neighbours[k]] < 0:
-                    distance[source, neighbours[k]] = distance[source, node] + 1
-                    queue[found] = neighbours[k]
-                    found += 1
-    return distance
+    owners, neighbours = np.nonzero(adjacent)
+    distance, total = np.full((nodes, nodes), nodes, np.int16), np.int64(0)
+    np.fill_diagonal(distance, 0)
+    while total != distance.sum():
+        total = distance.sum()
+        for node, neighbour in zip(owners, neighbours):  # noqa: B905
+            for target in range(nodes):
+                distance[node, target] = min(distance[node, target], np.int16(distance[neighbour, target] + 1))
+    return np.where(distance < nodes, distance, np.int16(-1))
 
 
 @numba.njit

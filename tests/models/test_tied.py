@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -9,11 +11,26 @@ from test_fused import assert_fused_matches_plain
 import dnc_src as dnc
 from dnc_src.models.tied.dnc import SharedDNC, TiedDNC
 from dnc_src.tasks import Problem
+from dnc_src.tasks.tokens import ANSWER, BLANK, DESCRIBE, QUERY
 
 
 @pytest.mark.parametrize("kind", [SharedDNC, TiedDNC])
 def test_fused_matches_plain(kind):
     assert_fused_matches_plain(away_from_the_start(kind, 16), random_tokens([12, 5, 9], 16))
+
+
+@pytest.mark.parametrize("cells", [30, 9], ids=["room to spare", "overflowing"])
+@pytest.mark.parametrize("seed", range(3))
+def test_passing_over_the_empty_parts_of_memory_changes_nothing(seed, cells):
+    """An edge puts two of 64 labels into a new cell. The query puts its own into all cells, even those not in use."""
+    model, tokens = away_from_the_start(TiedDNC, 64, "fixed writes", seed), random_tokens([22, 9, 22], 64, seed)
+    model.architecture, bias = replace(model.architecture, cells=cells), model.start_values()[1]
+    bias.allocation_gate[QUERY] = bias.write_gate[QUERY] = 0
+    tokens.values[:, :-4, 2] = np.where(np.arange(18) == 3, QUERY, DESCRIBE)
+    tokens.values[:, -4:] = BLANK, BLANK, ANSWER
+    assert_fused_matches_plain(model, tokens)
+    model.advance(state := model.start(3, tokens.lengths), tokens)
+    assert 0 < state.contents().count_nonzero() < state.contents().numel() / 4
 
 
 @torch.no_grad()

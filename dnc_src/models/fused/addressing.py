@@ -14,6 +14,7 @@ from dnc_src.models.memory import NORM_FLOOR, STRENGTH_GAIN
 
 from .arithmetic import dot, exp, sigmoid
 from .slots import SPLIT_OFF, cells_in
+from .sparsity import count_filled, first_slot
 from .tiles import (
     LANES,
     add_to,
@@ -87,13 +88,14 @@ def add_matches(memory: np.ndarray, keys: np.ndarray, which: Any, out: np.ndarra
 
 
 @inner
-def weighted_cells(memory: np.ndarray, weights: np.ndarray, which: Any, out: np.ndarray) -> None:
+def weighted_cells(memory: np.ndarray, weights: np.ndarray, which: Any, out: np.ndarray, filled: Any) -> None:
     """out[which] = weights[which] @ memory.T"""
     block = rows_to_sum(which)
     for w in range(0, len(memory), len(block)):
         rows = block + w
         sums = zeros(which, rows)
-        for j in range(0, memory.shape[1], LANES):
+        for k in range(count_filled(memory, w, filled)):
+            j = first_slot(k, w, filled)
             sums += load(weights, which, j) * load(memory, rows, j)
         store_totals(sums, out, which, rows)
 
@@ -124,7 +126,7 @@ def softmax(cosines: np.ndarray, strength: float, slots: int, sharing: int, out:
     shift = lowest(least)
     sums = zeros(0)
     for j in range(0, len(out), LANES):
-        weight = where_less(counting_from(j), slots, exp((load(cosines, j) + shift) * strength), 0)
+        weight = where_less(counting_from(j), slots, exp(load(cosines, j) + shift, strength), 0)
         store(weight, out, j)
         sums += weight * cells_in(j, sharing)
     scale = 1 / total(sums)

@@ -10,12 +10,12 @@ from dnc_src.jit import inner
 from .tiles import (
     LANES,
     PANEL,
+    ROUNDER,
     add_to,
     exponent,
     load,
     panel_from,
     power_of_two,
-    rint,
     splat,
     store,
     total,
@@ -27,32 +27,33 @@ _TERMS_IN_CACHE = 96  # rows of a panel that stay in the first-level cache
 
 
 @inner
-def exp(x: Any) -> Any:
-    """Within 3e-7 of exp(x) for small x; clamped so that it never overflows or goes subnormal."""
-    x = where_less(80, x, 80, x)
-    x = where_less(x, -80, -80, x) * 1.4426950408889634
-    whole = rint(x)
-    r = x - whole
-    tail = 0.05550410866 + r * (0.00961812911 + r * (0.00133335581 + r * 0.00015403530))
-    return (1 + r * (0.69314718056 + r * (0.24022650696 + r * tail))) * power_of_two(whole)
+def exp(x: Any, factor: float) -> Any:
+    """Within 3e-7 of exp(factor * x) where that is near 1; clamped so that it never overflows or goes subnormal."""
+    limit, scale = np.float32(80 / abs(factor)), np.float32(factor * 1.4426950408889634)
+    x = where_less(limit, x, limit, x)
+    x = where_less(x, -limit, -limit, x)
+    rounded = x * scale + ROUNDER
+    r = x * scale - (rounded - ROUNDER)
+    tail = 0.055507337 + r * (0.009671513 + r * 0.001326473)  # fitted to 2**r, for the least relative error
+    return (1 + r * (0.693146978 + r * (0.240222421 + r * tail))) * power_of_two(rounded)
 
 
 @inner
 def log(x: Any) -> Any:
     whole = exponent(x * 1.41421356237)
-    near_one = x * power_of_two(-whole)
+    near_one = x * power_of_two(ROUNDER - whole)
     r = (near_one - 1) / (near_one + 1)
     return 0.69314718056 * whole + r * (2 + r * r * (2 / 3 + r * r * (2 / 5 + r * r * (2 / 7))))
 
 
 @inner
 def sigmoid(x: Any) -> Any:
-    return 1 / (1 + exp(-x))
+    return 1 / (1 + exp(x, -1.0))
 
 
 @inner
 def tanh(x: Any) -> Any:
-    return 2 / (1 + exp(x * -2)) - 1
+    return 2 / (1 + exp(x, -2.0)) - 1
 
 
 @inner

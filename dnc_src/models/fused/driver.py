@@ -130,6 +130,8 @@ class Driver(ABC):
     def by_cell(self, values: Tensor, axis: int) -> Tensor:
         """From values of each sequence that have its latest slots along this axis."""
         slots = torch.from_numpy(slots_of_cells(self.tape.sheets[self.latest_rows], self.shape.cells))
+        if axis == 1:  # whole rows are copied faster than they are gathered
+            return values[torch.arange(len(slots))[:, None], slots]
         shape = [*values.shape[:axis], self.shape.cells, *values.shape[axis + 1 :]]
         spread = [size if each in (0, axis) else 1 for each, size in enumerate(shape)]
         return values.gather(axis, slots.view(spread).expand(shape))

@@ -97,7 +97,7 @@ def forward(
                 tape.interface[row], tape.sheets[previous[i]], tape.sheets[row], tape.memory[b], tape.links[b],
                 tape.features[row, units:size].reshape(heads, width),
                 tape.log[tape.log_start[b] : tape.log_start[b + 1]], tape.logged[b],
-                scratch, shape.head_tuple, shape.cells, shape.temperature, True,
+                scratch, shape.head_tuple, shape.cells, shape.temperature, True, None,
             )  # fmt: skip
             if steps[b, t, OUTPUT] >= 0:
                 for j in range(0, size, LANES):

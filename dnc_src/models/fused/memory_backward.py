@@ -172,7 +172,7 @@ def _follow_links(
     for i in range(0, slots, 4):
         band = links[i : i + 4, : d_sheet.shape[1]]
         add_matches(band, d_sheet[READ:, i:], heads, via_forward)
-        weighted_cells(band, d_sheet[READ:], heads, via_backward[:, i:])
+        weighted_cells(band, d_sheet[READ:], heads, via_backward[:, i:], None)
     for head in range(len(head_tuple)):
         for via in via_backward, via_forward:
             via[head, 0] = sharing * via[head, 0] - links[0, 0] * d_sheet[READ + head, 0]

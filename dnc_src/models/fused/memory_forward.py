@@ -31,6 +31,7 @@ from .addressing import (
 )
 from .arithmetic import copy
 from .slots import SMALLEST_OWN_WEIGHT, SPLIT_OFF, cells_in, scale_first, slots_in, split_off, whole_vectors
+from .sparsity import count_filled, find_filled, first_slot
 from .tiles import (
     LANES,
     add_to,
@@ -38,9 +39,11 @@ from .tiles import (
     counting_from,
     four_from,
     load,
+    rows_to_sum,
     splat,
     sqrt,
     store,
+    store_totals,
     total,
     where_equal,
     where_less,
@@ -140,14 +143,15 @@ def _save_worn_cells(memory: np.ndarray, links: np.ndarray, wear: np.ndarray, lo
 
 
 @inner
-def _write_and_match(memory: np.ndarray, vectors: np.ndarray, now: np.ndarray, head_tuple: Any) -> None:
+def _write_and_match(memory: np.ndarray, vectors: np.ndarray, now: np.ndarray, head_tuple: Any, filled: Any) -> None:
     """Write, and in the same pass take the new cells' norms and their products with the read keys."""
     count, heads = len(head_tuple), column_of(head_tuple)
     for w in range(0, len(memory), 4):
         rows = four_from(w)
         erase, vector = splat(vectors, count + ERASE, rows), splat(vectors, count + WRITE_VECTOR, rows)
         keys = splat(vectors, heads, rows)
-        for j in range(0, memory.shape[1], LANES):
+        for k in range(count_filled(memory, w, filled)):
+            j = first_slot(k, w, filled)
             old = load(memory, rows, j)
             new = old + load(now, WRITE, j) * (vector - erase * old)
             store(new, memory, rows, j)
@@ -169,13 +173,17 @@ def _update_and_follow_links(
     scale_first(before[READ:], len(head_tuple), sharing)
     for i in range(0, slots, 4):
         rows = four_from(i)
-        row_weight, row_read = splat(now, WRITE, rows), splat(before, heads + READ, rows)
+        row_weight, row_read, sums = splat(now, WRITE, rows), splat(before, heads + READ, rows), zeros(heads, rows)
         for j in range(0, now.shape[1], LANES):
-            kept = 1 - row_weight - load(now, WRITE, j)
-            link = kept * load(links, rows, j) + row_weight * load(before, PRECEDENCE, j)
+            old = load(links, rows, j)
+            link = old - old * load(now, WRITE, j) + row_weight * (load(before, PRECEDENCE, j) - old)
             store(link, links, rows, j)
             add_to(link * row_read, backward, heads, j)
-        weighted_cells(links[i : i + 4, : now.shape[1]], before[READ:], heads, forward[:, i:])
+            sums += link * load(before, heads + READ, j)
+        if len(rows_to_sum(heads)) == 4:
+            store_totals(sums, forward, heads, rows)
+        else:  # they would not fit the registers, and the compiler drops them
+            weighted_cells(links[i : i + 4, : now.shape[1]], before[READ:], heads, forward[:, i:], None)
     scale_first(before[READ:], len(head_tuple), 1 / sharing)
 
     # No cell is linked to itself. Taking those links out afterwards keeps a branch out of the loop above.
@@ -202,6 +210,7 @@ def memory_forward(
     cells: int,
     temperature: float,
     unit_keys: bool,
+    filled: np.ndarray | None,  # see sparsity.py; None takes all of memory
 ) -> int:
     """Return the new length of the log."""
     count, heads = len(head_tuple), column_of(head_tuple)
@@ -231,7 +240,8 @@ def memory_forward(
 
     if len(links):
         _update_and_follow_links(links, before, now, head_tuple, sharing, backward, forward)
-    _write_and_match(memory, vectors, now, head_tuple)
+    find_filled(memory, vectors[count + WRITE_VECTOR], filled)
+    _write_and_match(memory, vectors, now, head_tuple, filled)
     for head in range(count):
         _to_cosines(now[READ + count + head], vectors[head], now, unit_keys)
         softmax(now[READ + count + head], strengths[head] / temperature, slots, sharing, by_key)
@@ -239,6 +249,6 @@ def memory_forward(
             by_links = modes[head, 0] * load(backward, head, j) + modes[head, 2] * load(forward, head, j)
             store(by_links + modes[head, 1] * load(by_key, j), now, READ + head, j)
     scale_first(now[READ:], count, sharing)
-    weighted_cells(memory, now[READ:], heads, reads)
+    weighted_cells(memory, now[READ:], heads, reads, filled)
     scale_first(now[READ:], count, 1 / sharing)
     return logged

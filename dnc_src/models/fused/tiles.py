@@ -29,6 +29,8 @@ intrinsic: Any = extending.intrinsic  # its declared type keeps the first parame
 _WIDE = "+avx512f" in CPU_FEATURES
 LANES = 16 if _WIDE else 8
 PANEL = 64 if _WIDE else 16  # columns of a matrix product whose sums fit the registers, four rows at a time
+# Adding this rounds a float to a whole number, and leaves that in its last bits as an exponent is stored.
+ROUNDER = 1.5 * 2**23 + 127
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
@@ -140,17 +142,13 @@ def sqrt(typer: Any, tile: Any) -> Any:
 
 
 @intrinsic
-def rint(typer: Any, tile: Any) -> Any:
-    return tile(tile), _lanewise(lambda builder, x: _call(builder, "rint", _VECTOR, x))
+def power_of_two(typer: Any, rounded: Any) -> Any:
+    """2**k, from k + ROUNDER."""
 
-
-@intrinsic
-def power_of_two(typer: Any, whole: Any) -> Any:
     def emit(builder: Any, x: Any) -> Any:
-        biased = builder.add(builder.fptosi(x, _INTEGERS), _INTEGERS([127] * LANES))
-        return builder.bitcast(builder.shl(biased, _INTEGERS([23] * LANES)), _VECTOR)
+        return builder.bitcast(builder.shl(builder.bitcast(x, _INTEGERS), _INTEGERS([23] * LANES)), _VECTOR)
 
-    return whole(whole), _lanewise(emit)
+    return rounded(rounded), _lanewise(emit)
 
 
 @intrinsic

@@ -14,12 +14,13 @@ from dnc_src.models.fused.arithmetic import clear, clip_norm, copy, sigmoid, tan
 from dnc_src.models.fused.memory_backward import memory_backward
 from dnc_src.models.fused.memory_forward import memory_forward
 from dnc_src.models.fused.slots import slots_in
+from dnc_src.models.fused.sparsity import list_all
 from dnc_src.models.fused.tape import OUTPUT, Carried, Shape, Tape
 from dnc_src.models.fused.tiles import LANES, add_to, align_stack, load, store, where_equal, where_less
 from dnc_src.tasks.tokens import QUERY
 
-from .layer_kernels import add_own_gradient, layer_backward, layer_forward, view_read, view_read_backward
-from .step import DEAD_ZONE, NOISE_PERIOD, NOISY, PAIR_OFFSET, SHOWN, STALLED, Switches
+from .layer_kernels import add_own_gradient, labels_from, layer_backward, layer_forward, view_read, view_read_backward
+from .step import DEAD_ZONE, LABEL_BLOCK, NOISE_PERIOD, NOISY, PAIR_OFFSET, SHOWN, STALLED, Switches
 
 
 class Packed(NamedTuple):
@@ -61,7 +62,8 @@ def _lstm_forward(gates: np.ndarray, before: np.ndarray, cells: np.ndarray, hidd
             store(sigmoid(load(gates, three, j)), gates, three, j)
             store(tanh(load(gates, 3 * units + u, j)), gates, 3 * units + u, j)
     for u in range(units):
-        for j in range(0, cells.shape[1], LANES):
+        for first in range(0, cells.shape[1], LABEL_BLOCK):
+            j = labels_from(first)
             cell = load(gates, u, j) * load(before, u, j) + load(gates, units + u, j) * load(gates, 3 * units + u, j)
             store(cell, cells, u, j)
             store(load(gates, 2 * units + u, j) * tanh(cell), hidden, u, j)
@@ -98,7 +100,8 @@ def forward(
     outputs: np.ndarray,
     first_output: int,
     noise: np.ndarray,
-    terms: np.ndarray,  # these two are space to work in
+    filled: np.ndarray,  # the rest is space to work in
+    terms: np.ndarray,
     scratch: np.ndarray,
 ) -> None:
     align_stack()
@@ -106,6 +109,8 @@ def forward(
     first_unit = SHOWN + 2 * heads
     end = first_unit + shape.units
     for b in group:
+        for block in range(len(filled)):
+            list_all(filled[block])
         for t in range(lengths[b]):
             previous = tape.first_row[b] + (tape.time[b] & shape.row_mask)
             tape.time[b] += 1
@@ -145,7 +150,7 @@ def forward(
             tape.logged[b] = memory_forward(
                 interface, tape.sheets[previous], tape.sheets[row], tape.memory[b], tape.links[b], after[size:],
                 tape.log[tape.log_start[b] : tape.log_start[b + 1]], tape.logged[b],
-                scratch, shape.head_tuple, shape.cells, shape.temperature, not on.strength_by_norm,
+                scratch, shape.head_tuple, shape.cells, shape.temperature, not on.strength_by_norm, filled,
             )  # fmt: skip
 
             _copy_rows(between, after)

@@ -31,7 +31,7 @@ _STEPS_IN_CACHE = 8
 _first: Any = to_fixed_tuple  # its declared type keeps the parameter that callers leave out
 
 BLOCK = 8 * LANES // LABEL_BLOCK  # outputs whose sums over a block of labels fill eight registers
-_block_from, _labels_from = span_from([[k] for k in range(BLOCK)]), span_from(list(range(0, LABEL_BLOCK, LANES)))
+_block_from, labels_from = span_from([[k] for k in range(BLOCK)]), span_from(list(range(0, LABEL_BLOCK, LANES)))
 
 
 @inner
@@ -77,7 +77,7 @@ def layer_forward(
             add_to(load(shared, k, j) * pooled, terms, j)
     for o in range(0, own.shape[1], BLOCK):
         for j in range(0, views.shape[1], LABEL_BLOCK):
-            outputs, labels = _block_from(o), _labels_from(j)
+            outputs, labels = _block_from(o), labels_from(j)
             store(_product(own, views, seen, terms, outputs, labels), out, outputs, labels)
 
 
@@ -98,10 +98,10 @@ def layer_backward(
     (outputs, size), labels = own_transposed.shape, views.shape[1]
     for j in range(0, labels, LABEL_BLOCK):
         for row in order[size:]:
-            store(0, d_views, row, _labels_from(j))
+            store(0, d_views, row, labels_from(j))
         for k in range(0, size, BLOCK):
-            sums = _product(own_transposed, d_out, range(outputs), nothing, _block_from(k), _labels_from(j))
-            store(sums, d_views, _first(order[k:], BLOCK), _labels_from(j))
+            sums = _product(own_transposed, d_out, range(outputs), nothing, _block_from(k), labels_from(j))
+            store(sums, d_views, _first(order[k:], BLOCK), labels_from(j))
     for o in range(outputs):
         d_terms[o] = _pool(d_out[o], False) * labels
     for j in range(0, shared.shape[1], LANES):

@@ -10,6 +10,7 @@ from torch import Tensor
 from dnc_src.models.fused.buffers import borrow, borrow_zeros, round_up
 from dnc_src.models.fused.driver import Driver
 from dnc_src.models.fused.slots import SPLIT_OFF
+from dnc_src.models.fused.sparsity import room_for_filled
 from dnc_src.models.fused.tape import Carried, Shape, empty_tape
 from dnc_src.models.memory import empty_memory
 from dnc_src.models.unroll import PlainUnroll, Recurrence, State
@@ -78,21 +79,11 @@ class Fused(Driver):
     def forward(
         self, groups: list[np.ndarray], steps: np.ndarray, lengths: np.ndarray, outputs: np.ndarray, first_output: int
     ) -> None:
-        group, space = np.concatenate(groups), borrow((self.most_terms,), self.scratch_shape())
+        space = room_for_filled(*self.tape.memory.shape[1:]), *borrow((self.most_terms,), self.scratch_shape())
         kernels.forward(
-            self.shape,
-            self.switches,
-            self.weights,
-            self.order,
-            self.tape,
-            group,
-            steps,
-            lengths,
-            outputs,
-            first_output,
-            _NOISE,
-            *space,
-        )
+            self.shape, self.switches, self.weights, self.order, self.tape, np.concatenate(groups), steps, lengths,
+            outputs, first_output, _NOISE, *space,
+        )  # fmt: skip
 
     def backward(self, d_outputs: np.ndarray) -> Callable[[list[np.ndarray]], kernels.Packed]:
         weights, tape = self.weights, self.tape
