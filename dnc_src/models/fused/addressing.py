@@ -101,6 +101,38 @@ def weighted_cells(memory: np.ndarray, weights: np.ndarray, which: Any, out: np.
 
 
 @inner
+def follow_links(
+    links: np.ndarray,
+    slots: int,
+    weights: np.ndarray,
+    heads: Any,
+    backward: np.ndarray,
+    forward: np.ndarray,
+    write: Any,
+) -> None:
+    """backward += weights @ links, and forward = weights @ links.T
+
+    `write` is None, or the write weights and the precedence with which the same pass first updates the links.
+    """
+    for i in range(0, slots, 4):
+        rows = four_from(i)
+        row_weights, sums = splat(weights, heads, rows), zeros(heads, rows)
+        if write is not None:
+            row_written = splat(write[0], rows)
+        for j in range(0, weights.shape[1], LANES):
+            link = load(links, rows, j)
+            if write is not None:
+                link = link - link * load(write[0], j) + row_written * (load(write[1], j) - link)
+                store(link, links, rows, j)
+            add_to(link * row_weights, backward, heads, j)
+            sums += link * load(weights, heads, j)
+        if len(rows_to_sum(heads)) == 4:
+            store_totals(sums, forward, heads, rows)
+        else:  # the sums would not fit the registers; the compiler drops them
+            weighted_cells(links[i : i + 4, : weights.shape[1]], weights, heads, forward[:, i:], None)
+
+
+@inner
 def inverse_norm(key: np.ndarray, unit_keys: bool) -> float:
     """Without `unit_keys`, a key's strength is in effect multiplied by its norm."""
     return 1 / math.sqrt(dot(key, key) + NORM_FLOOR) if unit_keys else 1.0

@@ -22,10 +22,10 @@ from .addressing import (
     WRITE_KEY,
     WRITE_VECTOR,
     add_matches,
+    follow_links,
     inverse_norm,
     softmax,
     split_interface,
-    weighted_cells,
 )
 from .arithmetic import copy, dot
 from .slots import cells_in, rejoin, scale_first, slots_in, whole_vectors
@@ -158,7 +158,7 @@ def _rewind_memory(
 
 
 @inner
-def _follow_links(
+def _reads_through_links_backward(
     links: np.ndarray,
     d_sheet: np.ndarray,
     head_tuple: Any,
@@ -168,11 +168,7 @@ def _follow_links(
     via_forward: np.ndarray,  # added to: d_read_weights @ links
 ) -> None:
     """A pass of its own, since with `_rewind_links` it would not fit the registers."""
-    heads = column_of(head_tuple)
-    for i in range(0, slots, 4):
-        band = links[i : i + 4, : d_sheet.shape[1]]
-        add_matches(band, d_sheet[READ:, i:], heads, via_forward)
-        weighted_cells(band, d_sheet[READ:], heads, via_backward[:, i:], None)
+    follow_links(links, slots, d_sheet[READ:], column_of(head_tuple), via_forward, via_backward, None)
     for head in range(len(head_tuple)):
         for via in via_backward, via_forward:
             via[head, 0] = sharing * via[head, 0] - links[0, 0] * d_sheet[READ + head, 0]
@@ -343,7 +339,7 @@ def memory_backward(
             store(load(vectors, head, w) * -key_shrink, d_vectors, head, w)
     _matches_backward(memory, d_memory, vectors, d_vectors, d_matches, shrink, heads)
     if len(links):
-        _follow_links(links, d_sheet, head_tuple, slots, sharing, via_backward, via_forward)
+        _reads_through_links_backward(links, d_sheet, head_tuple, slots, sharing, via_backward, via_forward)
     logged = _restore_worn_cells(memory, links, before, now, log, logged, spare)
     _rewind_memory(memory, d_memory, vectors, d_vectors, now, d_sheet, d_reads, spare, head_tuple)
 

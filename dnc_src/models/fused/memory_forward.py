@@ -23,6 +23,7 @@ from .addressing import (
     WRITE_VECTOR,
     activate,
     add_matches,
+    follow_links,
     inverse_norm,
     place_of_least,
     softmax,
@@ -39,11 +40,9 @@ from .tiles import (
     counting_from,
     four_from,
     load,
-    rows_to_sum,
     splat,
     sqrt,
     store,
-    store_totals,
     total,
     where_equal,
     where_less,
@@ -171,22 +170,10 @@ def _update_and_follow_links(
 ) -> None:
     heads, slots = column_of(head_tuple), slots_in(now)
     scale_first(before[READ:], len(head_tuple), sharing)
-    for i in range(0, slots, 4):
-        rows = four_from(i)
-        row_weight, row_read, sums = splat(now, WRITE, rows), splat(before, heads + READ, rows), zeros(heads, rows)
-        for j in range(0, now.shape[1], LANES):
-            old = load(links, rows, j)
-            link = old - old * load(now, WRITE, j) + row_weight * (load(before, PRECEDENCE, j) - old)
-            store(link, links, rows, j)
-            add_to(link * row_read, backward, heads, j)
-            sums += link * load(before, heads + READ, j)
-        if len(rows_to_sum(heads)) == 4:
-            store_totals(sums, forward, heads, rows)
-        else:  # they would not fit the registers, and the compiler drops them
-            weighted_cells(links[i : i + 4, : now.shape[1]], before[READ:], heads, forward[:, i:], None)
+    follow_links(links, slots, before[READ:], heads, backward, forward, (now[WRITE], before[PRECEDENCE]))
     scale_first(before[READ:], len(head_tuple), 1 / sharing)
 
-    # No cell is linked to itself. Taking those links out afterwards keeps a branch out of the loop above.
+    # No cell is linked to itself. Taking those links out afterwards keeps a branch out of that pass.
     for j in range(0, slots, LANES):
         to_itself = where_equal(counting_from(j), 0, links[0, 0], load(now, WRITE, j) * load(before, PRECEDENCE, j))
         add_to(-to_itself * load(before, heads + READ, j), backward, heads, j)
