@@ -57,8 +57,9 @@ def to_panels(matrix: Tensor) -> Tensor:
     return F.pad(matrix, (0, -matrix.shape[1] % PANEL)).unflatten(1, (-1, PANEL)).transpose(0, 1)
 
 
-def aligned(*tensors: Tensor) -> Weights:
-    arrays = borrow(*(tuple(tensor.shape) for tensor in tensors))
-    for array, tensor in zip(arrays, tensors, strict=True):
+def as_weights(inputs: Tensor, *panels: Tensor) -> Weights:
+    """The layer's table has a row for every step, and is too large to copy."""
+    arrays = borrow(*(tuple(tensor.shape) for tensor in panels))
+    for array, tensor in zip(arrays, panels, strict=True):
         torch.from_numpy(array).copy_(tensor.detach())
-    return Weights(*arrays)
+    return Weights(inputs.detach().contiguous().numpy(), *arrays)

@@ -12,7 +12,7 @@ from dnc_src.tasks.tokens import Tokens
 from . import kernels
 from .buffers import borrow, borrow_zeros, round_up
 from .driver import GROUP_SIZES, Driver
-from .packing import Weights, aligned, to_panels, without_padding
+from .packing import Weights, as_weights, to_panels, without_padding
 from .tape import Carried, Shape, empty_tape
 from .tiles import PANEL
 
@@ -32,7 +32,7 @@ class FusedUnroll(Driver):
         inputs, self.gates, self.interface = padded
         packed = inputs, to_panels(self.gates), to_panels(self.interface)
         super().__init__([*packed, *first_state], batch, steps)
-        self.weights, self.sizes = aligned(*packed), sizes
+        self.weights, self.sizes = as_weights(*packed), sizes
         units, features = round_up(sizes.units), len(self.gates)
         self.shape = Shape((0,) * sizes.heads, units, cells, float(temperature), self.row_mask, step_clip)
         columns = 4 * units, len(self.weights.interface) * PANEL, units, features, features
@@ -55,7 +55,7 @@ class FusedUnroll(Driver):
 
     def backward(self, d_outputs: np.ndarray) -> Callable[[list[np.ndarray]], Weights]:
         gates, interface = self.gates.detach(), self.interface.detach()
-        transposed = aligned(torch.empty(0, 0), to_panels(gates.T), to_panels(interface.T))
+        transposed = as_weights(torch.empty(0, 0), to_panels(gates.T), to_panels(interface.T))
 
         def work(groups: list[np.ndarray]) -> Weights:
             tape, size = self.tape, len(groups[0])
