@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from .processor import Processor, StepSupervised
 _LINKS_IN_CACHE, _LARGEST_BATCH = 3_000_000, 1024
 _COPIES_IN_A_STEP = 10  # of the state, in plain torch
 _TRIAL_STEPS = 16
+_ANSWERS_KEPT = 4 * _LARGEST_BATCH
 
 
 class Scores(NamedTuple):
@@ -110,7 +111,7 @@ def score(
     correct, steps = np.zeros(planning.shape, bool), planning.copy()
     credit = np.zeros((*planning.shape, len(task.measures)))
 
-    @cache  # a sweep over budgets gives the same answer many times
+    @lru_cache(_ANSWERS_KEPT)  # a sweep over budgets gives the same answer many times
     def judged(problem: int, *edges: Edge) -> tuple[bool, Sequence[float]]:
         return task.is_correct(problems[problem], list(edges)), task.credit(problems[problem], list(edges))
 
@@ -118,8 +119,7 @@ def score(
         some = problems[first : first + batch]
         for answers in _answers(model, task, some, planning[:, first : first + batch], cells, temperature):
             place = answers.place[0], first + answers.place[1]
-            right, credit[place] = zip(
-                *(judged(i, *edges) for i, edges in enumerate(answers.edges, first)), strict=True
-            )
+            verdicts = [judged(i, *map(tuple, edges)) for i, edges in enumerate(answers.edges, first)]
+            right, credit[place] = zip(*verdicts, strict=True)
             correct[place], steps[place] = answers.ended & np.array(right), answers.steps
     return Scores(correct, steps, mean_credit(credit))

@@ -66,13 +66,14 @@ def _distances(adjacent: np.ndarray) -> np.ndarray:
     """Between all nodes; -1 where there is no path. Relaxing whole rows is faster than a search from each node."""
     nodes = len(adjacent)
     owners, neighbours = np.nonzero(adjacent)
-    distance, total = np.full((nodes, nodes), nodes, np.int16), np.int64(0)
+    distance = np.full((nodes, nodes), nodes, np.int16)
     np.fill_diagonal(distance, 0)
-    while total != distance.sum():
-        total = distance.sum()
+    earlier, total = np.int64(-1), distance.sum()
+    while total != earlier:
         for node, neighbour in zip(owners, neighbours):  # noqa: B905
             for target in range(nodes):
                 distance[node, target] = min(distance[node, target], np.int16(distance[neighbour, target] + 1))
+        earlier, total = total, distance.sum()
     return np.where(distance < nodes, distance, np.int16(-1))
 
 

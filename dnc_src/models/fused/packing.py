@@ -58,7 +58,7 @@ def to_panels(matrix: Tensor) -> Tensor:
 
 
 def as_weights(inputs: Tensor, *panels: Tensor) -> Weights:
-    """The layer's table has a row for every step, and is too large to copy."""
+    """The panels are copied. `inputs` is used in place, since for `nn.DNC` it has a row for every step."""
     arrays = borrow(*(tuple(tensor.shape) for tensor in panels))
     for array, tensor in zip(arrays, panels, strict=True):
         torch.from_numpy(array).copy_(tensor.detach())
